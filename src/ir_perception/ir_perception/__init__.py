@@ -1,0 +1,1 @@
+"""Finds, classifies and tracks tiny targets in synchronized thermal cameras."""

@@ -1,0 +1,35 @@
+"""What the segmenter finds in one picture."""
+
+from dataclasses import dataclass, field
+
+from ir_perception.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Blob:
+    """One target's pixels."""
+
+    x: float  # centroid, with pixel centres at integers
+    y: float
+    left: int  # where `mask` begins
+    top: int
+    mask: Array  # bool, tight around the target
+    score: float  # 0 to 1
+
+    @property
+    def w(self) -> int:
+        return self.mask.shape[1]
+
+    @property
+    def h(self) -> int:
+        return self.mask.shape[0]
+
+
+@dataclass
+class Segmentation:
+    """The result for one picture."""
+
+    blobs: list[Blob] = field(default_factory=list)  # those that reach the threshold, best first
+    faint: list[Blob] = field(default_factory=list)  # below it: evidence for a track, not detections
+    windows: int = 0  # how many the refiner read
+    truncated: bool = False  # the window limit left candidates unread

@@ -1,0 +1,1 @@
+"""Finds the pixels of targets in pictures."""

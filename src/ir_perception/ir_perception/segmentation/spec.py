@@ -1,0 +1,13 @@
+"""The segmenter's part of a bundle's manifest."""
+
+from dataclasses import dataclass
+
+from ir_perception.inference import NetworkSpec
+
+
+@dataclass(frozen=True)
+class SegmenterSpec:
+    network: NetworkSpec
+
+    def networks(self) -> list[NetworkSpec]:
+        return [self.network]

@@ -1,0 +1,1 @@
+"""Trains the networks of ir_perception and exports them as model bundles."""
