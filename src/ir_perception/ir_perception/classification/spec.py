@@ -1,13 +1,53 @@
 """The classifier's part of a bundle's manifest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ir_perception.inference import NetworkSpec
+from ir_perception.schema import setting
+
+UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class CropSpec:
+    """How a target is cut from its picture."""
+
+    side: int = setting(32, "Cells across a crop.", 16, 256)
+    min_window: float = setting(16.0, "Pixels across the window of a small target.", 4)
+    context: float = setting(2.0, "The window of a larger target, in target lengths.", 1)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Factors on logits that make a score the chance of being right, fitted on held-out clips."""
+
+    single: float = setting(1.0, "For one crop.", 0)
+    pooled: float = setting(1.0, "For the mean over a long track.", 0)
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """When a target is `unknown`."""
+
+    min_pixels: int = setting(3, "A mask of fewer pixels has no shape.", 0)
+    min_score: float = setting(0.4, "The least score of a named class.", 0, 1)
+    max_clutter: float = setting(0.8, "The highest chance of being none of the classes.", 0, 1)
 
 
 @dataclass(frozen=True)
 class ClassifierSpec:
-    network: NetworkSpec
+    network: NetworkSpec  # gives a logit for each label, then the logit of being none of them
+    labels: tuple[str, ...]
+    crop: CropSpec = field(default_factory=CropSpec)
+    calibration: Calibration = field(default_factory=Calibration)
+    thresholds: Thresholds = field(default_factory=Thresholds)
+    training_data: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if len(set(self.labels)) < max(len(self.labels), 2) or UNKNOWN in self.labels:
+            raise ValueError(f"labels must be two or more different names other than '{UNKNOWN}'")
+        if self.network.side != self.crop.side:
+            raise ValueError(f"the network reads {self.network.side} cells across, but crops have {self.crop.side}")
 
     def networks(self) -> list[NetworkSpec]:
         return [self.network]
