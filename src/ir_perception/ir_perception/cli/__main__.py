@@ -1,0 +1,3 @@
+from ir_perception.cli import main
+
+main()

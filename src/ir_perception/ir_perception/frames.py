@@ -1,0 +1,19 @@
+"""What goes into the pipeline."""
+
+from dataclasses import dataclass
+
+from ir_perception.arrays import Array
+
+SECOND = 1_000_000_000  # in the nanoseconds of stamps
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One image from one camera."""
+
+    camera: str
+    stamp_ns: int
+    pixels: Array  # (H, W) of any number type, or (H, W, 3 or 4) in OpenCV's BGR order; never written to
+    frame_id: str = ""  # its optical frame in TF
+    name: str = ""  # the stem of the file that it came from
+    source_stamp_ns: int | None = None  # the stamp as the camera gave it, where `stamp_ns` is a corrected one
