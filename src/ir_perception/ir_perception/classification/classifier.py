@@ -39,7 +39,7 @@ class Classifier:
         self.network_seconds = time.perf_counter() - start
         if logits.shape[1] != len(self.labels) + 1:
             raise InferenceError(
-                f"{self._spec.network.file} knows {logits.shape[1] - 1} classes, but the manifest names {len(self.labels)}"
+                f"{self._spec.network.file} has {logits.shape[1] - 1} classes, but the manifest has {len(self.labels)}"
             )
         return [Evidence(row, int(blob.mask.sum())) for row, (_, blob) in zip(logits, sightings, strict=True)]
 

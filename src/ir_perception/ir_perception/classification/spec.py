@@ -29,7 +29,7 @@ class Calibration:
 class Thresholds:
     """When a target is `unknown`."""
 
-    min_pixels: int = setting(3, "A mask of fewer pixels has no shape.", 0)
+    min_pixels: int = setting(2, "A mask of fewer pixels has no shape.", 0)
     min_score: float = setting(0.4, "The least score of a named class.", 0, 1)
     max_clutter: float = setting(0.8, "The highest chance of being none of the classes.", 0, 1)
 
@@ -41,6 +41,7 @@ class ClassifierSpec:
     crop: CropSpec = field(default_factory=CropSpec)
     calibration: Calibration = field(default_factory=Calibration)
     thresholds: Thresholds = field(default_factory=Thresholds)
+    weights: str | None = None  # a checkpoint beside the network, for fine-tuning
     training_data: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:

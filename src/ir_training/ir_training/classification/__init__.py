@@ -1,0 +1,1 @@
+"""Trains the classifier: self-supervised pretraining, fine-tuning, calibration and scoring."""
