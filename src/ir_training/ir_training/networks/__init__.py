@@ -1,0 +1,1 @@
+"""The segmentation networks: one family, whose members are rows of configuration."""
