@@ -1,6 +1,7 @@
 """Says what a target is."""
 
-from ir_perception.classification.belief import UNKNOWN, Belief, Evidence
+from ir_perception.classification.belief import Belief, Evidence
 from ir_perception.classification.classifier import Classifier
+from ir_perception.classification.spec import UNKNOWN
 
 __all__ = ["UNKNOWN", "Belief", "Classifier", "Evidence"]

@@ -11,7 +11,8 @@ import numpy as np
 from ir_perception.arrays import Array
 from ir_perception.blobs import Blob
 from ir_perception.classification.belief import Belief, Evidence
-from ir_perception.classification.crops import crop
+from ir_perception.classification.crops import crop, window
+from ir_perception.classification.motion import outline
 from ir_perception.errors import InferenceError
 from ir_perception.inference import Backend
 
@@ -32,7 +33,7 @@ class Classifier:
         """Evidence on each target, given with its whole white-hot picture at any gain and offset."""
         self.network_seconds = 0.0
         if self._spec is None or self._network is None or not sightings:
-            return [Evidence(np.zeros(0), int(blob.mask.sum())) for _, blob in sightings]
+            return [Evidence(np.zeros(0), 0, np.zeros(0)) for _ in sightings]
         batch = np.stack([crop(pixels, blob, self._spec.crop) for pixels, blob in sightings])[:, None]
         start = time.perf_counter()
         logits = self._network(batch)
@@ -41,7 +42,10 @@ class Classifier:
             raise InferenceError(
                 f"{self._spec.network.file} has {logits.shape[1] - 1} classes, but the manifest has {len(self.labels)}"
             )
-        return [Evidence(row, int(blob.mask.sum())) for row, (_, blob) in zip(logits, sightings, strict=True)]
+        return [
+            Evidence(row, int(np.count_nonzero(blob.mask)), outline(cells[0], window(blob, self._spec.crop)))
+            for row, cells, (_, blob) in zip(logits, batch, sightings, strict=True)
+        ]
 
     def belief(self) -> Belief:
         """An empty belief, for one track or one lone detection."""

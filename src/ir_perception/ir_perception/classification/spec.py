@@ -6,6 +6,8 @@ from ir_perception.inference import NetworkSpec
 from ir_perception.schema import setting
 
 UNKNOWN = "unknown"
+MOTION_FEATURES = 6
+MOTION_TERMS = (MOTION_FEATURES + 1) * (MOTION_FEATURES + 2) // 2
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,22 @@ class Calibration:
 
     single: float = setting(1.0, "For one crop.", 0)
     pooled: float = setting(1.0, "For the mean over a long track.", 0)
+    motion: float = setting(0.5, "For the evidence of motion.", 0)
+
+
+@dataclass(frozen=True)
+class MotionSpec:
+    """A quadratic model from the features of a track's motion to a logit for each label."""
+
+    mean: tuple[float, ...]
+    spread: tuple[float, ...]
+    weights: tuple[tuple[float, ...], ...]
+
+    def __post_init__(self) -> None:
+        if {len(self.mean), len(self.spread)} != {MOTION_FEATURES} or min(self.spread) <= 0:
+            raise ValueError(f"expected {MOTION_FEATURES} means and as many positive spreads")
+        if any(len(row) != MOTION_TERMS for row in self.weights):
+            raise ValueError(f"expected {MOTION_TERMS} weights in each row")
 
 
 @dataclass(frozen=True)
@@ -41,12 +59,15 @@ class ClassifierSpec:
     crop: CropSpec = field(default_factory=CropSpec)
     calibration: Calibration = field(default_factory=Calibration)
     thresholds: Thresholds = field(default_factory=Thresholds)
+    motion: MotionSpec | None = None
     weights: str | None = None  # a checkpoint beside the network, for fine-tuning
     training_data: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if len(set(self.labels)) < max(len(self.labels), 2) or UNKNOWN in self.labels:
             raise ValueError(f"labels must be two or more different names other than '{UNKNOWN}'")
+        if self.motion and len(self.motion.weights) != len(self.labels):
+            raise ValueError("motion needs a row of weights for each label")
         if self.network.side != self.crop.side:
             raise ValueError(f"the network reads {self.network.side} cells across, but crops have {self.crop.side}")
 

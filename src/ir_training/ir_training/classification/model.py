@@ -5,7 +5,7 @@ from pathlib import Path
 
 from torch import Tensor, nn
 
-from ir_perception.classification.spec import Calibration, ClassifierSpec, CropSpec, Thresholds
+from ir_perception.classification.spec import Calibration, ClassifierSpec, CropSpec, MotionSpec, Thresholds
 from ir_perception.inference import NetworkSpec
 from ir_perception.schema import parse
 from ir_training import checkpoints
@@ -23,11 +23,12 @@ class Description:
     crop: CropSpec = field(default_factory=CropSpec)
     calibration: Calibration = field(default_factory=Calibration)
     thresholds: Thresholds = field(default_factory=Thresholds)
+    motion: MotionSpec | None = None
     training_data: tuple[str, ...] = ()
 
     def spec(self, network: NetworkSpec, weights: str | None = None) -> ClassifierSpec:
         return ClassifierSpec(
-            network, self.labels, self.crop, self.calibration, self.thresholds, weights, self.training_data
+            network, self.labels, self.crop, self.calibration, self.thresholds, self.motion, weights, self.training_data
         )
 
 
