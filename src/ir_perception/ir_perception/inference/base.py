@@ -14,6 +14,10 @@ Network = Callable[[Array], Array]
 """Takes a float32 batch (N, C, H, W) and returns a float32 batch that the caller may keep."""
 
 
+class UnavailableError(InferenceError):
+    """A runtime is missing or cannot take a network on this machine. The message gives the cause and the fix."""
+
+
 @dataclass(frozen=True)
 class NetworkSpec:
     """An ONNX file of a bundle. It has one input and one output, and any batch size."""
@@ -35,9 +39,7 @@ class Backend(ABC):
         run = self._load(folder / spec.file, spec)
 
         def network(batch: Array) -> Array:
-            batch = np.ascontiguousarray(batch, np.float32)
-            parts = [run(batch[at : at + spec.max_batch]) for at in range(0, len(batch), spec.max_batch)]
-            output = parts[0] if len(parts) == 1 else np.concatenate(parts)
+            output = in_parts(run, np.ascontiguousarray(batch, np.float32), spec.max_batch)
             if not np.isfinite(output).all():
                 raise InferenceError(f"{spec.file} gave NaN or infinity on {self.name}")
             return output
@@ -50,3 +52,9 @@ class Backend(ABC):
     @abstractmethod
     def _load(self, path: Path, spec: NetworkSpec) -> Network:
         """The network, for contiguous batches of 1 to `spec.max_batch`."""
+
+
+def in_parts(run: Network, batch: Array, length: int) -> Array:
+    """The result for a batch, run at most `length` items at a time."""
+    parts = [run(batch[at : at + length]) for at in range(0, len(batch), length)]
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)

@@ -1,9 +1,14 @@
 """Inference on any CPU, with ONNX Runtime."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from ir_perception.inference.base import Backend, Network, NetworkSpec
+import numpy as np
+
+from ir_perception.arrays import Array
+from ir_perception.errors import InputError
+from ir_perception.inference.base import Backend, Network, NetworkSpec, in_parts
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import
 import onnxruntime as ort
@@ -15,12 +20,35 @@ class OnnxRuntimeBackend(Backend):
     name = "cpu (ONNX Runtime, float32)"
 
     def __init__(self, threads: int) -> None:
-        self._options = ort.SessionOptions()
-        self._options.intra_op_num_threads = threads
-        # Each network has its own threads. Left spinning after a run, they starve the next network and the node.
-        self._options.add_session_config_entry("session.force_spinning_stop", "1")
+        self._threads = threads
+        self._pool = ThreadPoolExecutor(threads, "onnxruntime")
+
+    def close(self) -> None:
+        self._pool.shutdown()
 
     def _load(self, path: Path, spec: NetworkSpec) -> Network:
-        session = ort.InferenceSession(str(path), self._options, providers=["CPUExecutionProvider"])
-        name = session.get_inputs()[0].name
-        return lambda batch: session.run(None, {name: batch})[0]
+        if not spec.side:  # one frame at a time needs a third of the memory for three cameras
+            frame = _session(path, self._threads)
+            return lambda batch: in_parts(frame, batch, 1)
+        windows = _session(path, 1)  # their layers are too small to share out, so each thread takes some windows
+
+        def run(batch: Array) -> Array:
+            first, *others = np.array_split(batch, min(self._threads, len(batch)))
+            pending = [self._pool.submit(windows, part) for part in others]
+            return np.concatenate([windows(first), *(part.result() for part in pending)])
+
+        return run
+
+
+def _session(path: Path, threads: int) -> Network:
+    options = ort.SessionOptions()
+    options.intra_op_num_threads = threads
+    # Each network has its own threads. Left spinning after a run, they starve the next network and the node.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    model = path.read_bytes()
+    try:
+        session = ort.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # its errors have no narrower base
+        raise InputError(f"{path}: ONNX Runtime cannot read it ({' '.join(str(error).split())})") from error
+    name = session.get_inputs()[0].name
+    return lambda batch: session.run(None, {name: batch})[0]

@@ -1,0 +1,1 @@
+from inference.fixtures import engine_cache, gpu  # noqa: F401
