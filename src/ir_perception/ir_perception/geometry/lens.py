@@ -42,6 +42,10 @@ class Lens:
         """Pixels a radian, at the centre."""
         return math.sqrt(self.fx * self.fy) / (1 + self.xi)
 
+    @property
+    def matrix(self) -> Array:
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
+
     def window(self, left: float, top: float, width: int, height: int) -> Lens:
         """The lens of a part of the picture."""
         return replace(self, width=width, height=height, cx=self.cx - left, cy=self.cy - top)

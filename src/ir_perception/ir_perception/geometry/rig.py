@@ -1,6 +1,7 @@
 """All that is known of the cameras' geometry, gathered from files and messages as they come."""
 
 import logging
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -90,7 +91,7 @@ class Rig:
             rows = [row for row, views in enumerate(targets) if camera in views]
             if rows and (rays := self._rays(camera, np.array([targets[row][camera] for row in rows]))) is not None:
                 total[rows] += np.where(np.isnan(rays), 0, rays)
-        return [bearing if known else None for bearing, known in zip(unit(total), total.any(1), strict=True)]
+        return [None if math.isnan(bearing[0]) else bearing for bearing in unit(total)]
 
     def output(self, stamp_ns: int) -> Output:
         """Into `geometry.output_frame` at that time. Where TF cannot say, the rig's own frame under its own name."""
