@@ -8,12 +8,12 @@ from ir_perception.bundle import digest
 from ir_perception.inference import NetworkSpec
 
 
-def network(folder, side=None, gain=2.0, max_batch=3, opset=17, output_type=TensorProto.FLOAT):
+def network(folder, side=None, gain=2.0, stride=2, max_batch=3, opset=17, output_type=TensorProto.FLOAT):
     """Writes a network that multiplies by `gain` and keeps every second pixel."""
     shape = ["batch", 1, side or "height", side or "width"]
     graph = helper.make_graph(
         [
-            helper.make_node("Conv", ["image", "gain"], ["scaled"], strides=[2, 2]),
+            helper.make_node("Conv", ["image", "gain"], ["scaled"], strides=[stride, stride]),
             helper.make_node("Cast", ["scaled"], ["logits"], to=output_type),
         ],
         "tiny",

@@ -43,8 +43,8 @@ class OnnxRuntimeBackend(Backend):
 def _session(path: Path, threads: int) -> Network:
     options = ort.SessionOptions()
     options.intra_op_num_threads = threads
-    # Each network has its own threads. Left spinning after a run, they starve the next network and the node.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
+    # A thread that spins while it waits starves the others once cores are shared, which doubles the time.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     model = path.read_bytes()
     try:
         session = ort.InferenceSession(model, options, providers=["CPUExecutionProvider"])

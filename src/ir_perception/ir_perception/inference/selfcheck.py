@@ -9,6 +9,7 @@ from ir_perception.errors import InferenceError
 from ir_perception.inference.base import Network, NetworkSpec
 
 TOLERANCE = 0.05  # of the range of the right answer
+FLOOR = -8.0  # the networks give logits, and all below this one mean the same: nothing there
 FRAME = (256, 384)
 CONTRASTS = (0.5, 1.5, 3.0, 6.0, -2.0)
 
@@ -27,8 +28,13 @@ def scene(count: int, channels: int, height: int, width: int) -> Array:
     return batch
 
 
+def difference(actual: Array, expected: Array) -> float:
+    """The largest difference, as a share of the right answer's range."""
+    return float(np.abs(actual.clip(FLOOR) - expected.clip(FLOOR)).max() / max(np.ptp(expected), 1.0))
+
+
 def compare(network: Network, folder: Path, spec: NetworkSpec, frame: tuple[int, int] = FRAME) -> float:
-    """The largest difference as a share of the right answer's range. Raises if the network cannot be trusted."""
+    """The network's `difference` from the right answer. Raises if the network cannot be trusted."""
     from ir_perception.inference.onnx_runtime import OnnxRuntimeBackend
 
     shape = (5, spec.channels, spec.side, spec.side) if spec.side else (2, spec.channels, *frame)
@@ -40,7 +46,7 @@ def compare(network: Network, folder: Path, spec: NetworkSpec, frame: tuple[int,
     elif not np.isfinite(actual).all():
         fault = "gave NaN or infinity"
     else:
-        error = float(np.abs(actual - expected).max() / max(np.ptp(expected), 1.0))
+        error = difference(actual, expected)
         if error <= TOLERANCE:
             return error
         fault = f"differs from the float32 result by {error:.1%} of its range (at most {TOLERANCE:.0%} is allowed)"
