@@ -44,7 +44,7 @@ def engine_cache(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def gpu(engine_cache):
+def gpu(engine_cache, monkeypatch):
     """The stand-in's machine. The test fails if it breaks a rule, or leaves anything on the GPU."""
     from inference.stand_in import driver, tensorrt
 
@@ -52,6 +52,7 @@ def gpu(engine_cache):
     machine.reset()
     with importing({"tensorrt": tensorrt, "pycuda": stand_in, "pycuda.driver": driver}):
         yield machine
+        monkeypatch.undo()  # now, or a test's own patches would later put the stand-in back
     if +machine.alive:
         gc.collect()
     assert not machine.violations, machine.violations

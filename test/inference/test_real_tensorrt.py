@@ -115,6 +115,7 @@ def test_on_a_gpu_each_shipped_network_is_right_when_new_and_when_cached(engine_
         except UnavailableError as error:
             pytest.skip(f"needs an NVIDIA GPU: {str(error).partition(';')[0]}")
         with closing(backend), ThreadPoolExecutor(1) as worker:
+            assert "Stand-in" not in backend.name
             network = backend.load(folder, spec)
             for frame in ((512, 640), (64, 96)):
                 assert worker.submit(selfcheck.compare, network, folder, spec, frame).result() < selfcheck.TOLERANCE
