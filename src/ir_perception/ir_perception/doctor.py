@@ -66,7 +66,7 @@ def libraries() -> Iterator[Finding]:
         package = module.partition(".")[0]
         try:
             with redirect_stderr(io.StringIO()):  # NumPy prints a page about each module built for its other ABI
-                import_module("ir_perception.inference.onnx_runtime" if module == "onnxruntime" else module)
+                import_module(module)
         except Exception as error:  # a compiled module raises all sorts when its libraries or NumPy do not match
             fix = f"install it with {source}"
             if not isinstance(error, ModuleNotFoundError) and not numpy.__version__.startswith("1."):

@@ -15,6 +15,8 @@ BackendName = Literal["auto", "tensorrt", "cpu", "onnxruntime"]
 MAX_AUTO_THREADS = 4
 log = logging.getLogger(__name__)
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when onnxruntime is imported, whichever module does so first
+
 
 def open_backend(name: BackendName = "auto", threads: int = 0) -> Backend:
     """The named back end. `cpu` is the fastest installed CPU runtime; `threads` 0 picks from the cores at hand."""

@@ -1,17 +1,14 @@
 """Inference on any CPU, with ONNX Runtime."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import onnxruntime as ort
 
 from ir_perception.arrays import Array
 from ir_perception.errors import InputError
 from ir_perception.inference.base import Backend, Network, NetworkSpec, in_parts
-
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import
-import onnxruntime as ort
 
 ort.disable_telemetry_events()
 

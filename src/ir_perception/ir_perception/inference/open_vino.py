@@ -4,6 +4,7 @@ Networks are compiled for one item of a fixed shape: a change of shape, even of 
 does. Items run side by side, a thread each, which takes less CPU time than sharing out every layer.
 """
 
+import logging
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -21,6 +22,7 @@ MAX_FIXED_SIZES = 4  # a rig has few sizes of frame; further ones share one slow
 MAX_FIXED_PIXELS = 1 << 21  # so do larger ones, as every model keeps its own working memory
 INT8_TOLERANCE = 0.04  # of the range of the float32 answer
 INT8_SCENE = (256, 256)
+log = logging.getLogger(__name__)
 
 
 class OpenVinoBackend(Backend):
@@ -44,6 +46,7 @@ class OpenVinoBackend(Backend):
             return lambda batch: pending.result()(batch)
         if self._has_int8 and (network := self._scout_in_int8(model, spec)):
             self.name = self._float_name.replace(")", ", scout in int8)")
+            log.info("Running %s in int8, which keeps its result on the built-in scene", spec.file)
             return network
         return self._for_frames(model, {})
 
