@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from inference.fixtures import engine_cache, gpu  # noqa: F401
-from ir_perception import doctor
+from ir_perception import doctor, transport
 from ir_perception.bundle import Bundle
 from ir_perception.cli.doctor import doctor as command
 
@@ -27,11 +27,11 @@ def run(**environment):
 
 
 @pytest.fixture
-def ros(monkeypatch, tmp_path):
+def ros(monkeypatch):
     monkeypatch.setenv("ROS_DISTRO", "humble")
-    for name in ("RMW_IMPLEMENTATION", *doctor.PROFILE_VARIABLES):
+    for name in ("RMW_IMPLEMENTATION", "ROS_AUTOMATIC_DISCOVERY_RANGE", transport.PROFILE, *transport.USERS_OWN):
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setattr(doctor, "SOCKET_LIMIT", tmp_path / "rmem_max")
+    monkeypatch.setattr(transport, "buffer_limit", lambda: 212992)
 
 
 def test_a_sound_installation_passes():
@@ -89,17 +89,22 @@ def test_names_the_jetson_release(tmp_path, monkeypatch):
     [(PROFILE.format(16 << 20), "ok"), (PROFILE.format(512 << 10), "warn"), ("<profiles/>", "warn"), ("<a", "FAIL")],
 )
 def test_dds_profile(ros, monkeypatch, tmp_path, text, status):
-    assert by_subject(doctor.transport())["DDS profile"].status == "warn"
+    assert by_subject(doctor.dds())["DDS profile"].status == "warn"
     monkeypatch.setenv("FASTRTPS_DEFAULT_PROFILES_FILE", str(tmp_path / "dds.xml"))
-    assert by_subject(doctor.transport())["DDS profile"].status == "FAIL"
+    assert by_subject(doctor.dds())["DDS profile"].status == "FAIL"
     (tmp_path / "dds.xml").write_text(text)
-    assert by_subject(doctor.transport())["DDS profile"].status == status
+    assert by_subject(doctor.dds())["DDS profile"].status == status
 
 
 @pytest.mark.parametrize(("limit", "status"), [(212992, "warn"), (16 << 20, "ok")])
 def test_udp_buffer_with_another_dds(ros, monkeypatch, limit, status):
     monkeypatch.setenv("RMW_IMPLEMENTATION", "rmw_cyclonedds_cpp")
-    doctor.SOCKET_LIMIT.write_text(f"{limit}\n")
-    findings = by_subject(doctor.transport())
+    monkeypatch.setattr(transport, "buffer_limit", lambda: limit)
+    findings = by_subject(doctor.dds())
     assert findings["UDP buffer"].status == status
     assert "DDS profile" not in findings
+
+
+def test_stock_fast_dds_needs_no_profile_where_the_kernel_allows_a_large_buffer(ros, monkeypatch):
+    monkeypatch.setattr(transport, "buffer_limit", lambda: transport.WANTED)
+    assert {finding.status for finding in doctor.dds()} == {"ok"}

@@ -12,15 +12,14 @@ from pathlib import Path
 from typing import Literal
 from xml.etree import ElementTree
 
+from ir_perception import transport
 from ir_perception.errors import InferenceError
 from ir_perception.inference import BackendName, open_backend, selfcheck, tensor_rt
 
 MIB = 1 << 20
-FRAME_BUFFER = 4 * MIB  # two sets of three 640x512 16-bit frames
 SHARED_MEMORY_FREE = 128 * MIB
 SHARED_MEMORY = Path("/dev/shm")
-SOCKET_LIMIT = Path("/proc/sys/net/core/rmem_max")
-PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+PROFILE_VARIABLES = (transport.PROFILE, "FASTDDS_DEFAULT_PROFILES_FILE")
 
 LIBRARIES = {  # module: where it comes from
     "numpy": "`sudo apt install python3-numpy` or `pip install numpy`",
@@ -49,7 +48,7 @@ def examine(config_file: Path | None = None) -> Iterator[Finding]:
 
         config = Config.load(config_file) if config_file else Config()
         yield from inference(config.model, config.backend)
-    yield from transport()
+    yield from dds()
 
 
 def system() -> Iterator[Finding]:
@@ -104,7 +103,7 @@ def inference(model: str, name: BackendName) -> Iterator[Finding]:
         yield Finding("ok", "back end", backend.name)
 
 
-def transport() -> Iterator[Finding]:
+def dds() -> Iterator[Finding]:
     """The settings that decide whether whole frames arrive. It opens no socket."""
     if not os.environ.get("ROS_DISTRO"):
         fix = "for the node, run `source /opt/ros/<distro>/setup.bash`; the command line needs no ROS"
@@ -113,18 +112,20 @@ def transport() -> Iterator[Finding]:
     middleware = os.environ.get("RMW_IMPLEMENTATION") or "rmw_fastrtps_cpp"
     domain = os.environ.get("ROS_DOMAIN_ID") or "0"
     yield Finding("ok", "ROS", f"{os.environ['ROS_DISTRO']}, {middleware}, domain {domain}")
-    if "fastrtps" in middleware:
+    limit = transport.buffer_limit()
+    yield _at_least("UDP buffer", "allowed", limit, transport.ENOUGH, transport.BUFFER_FIX)
+    if transport.subscriber_profile(os.environ, limit):
+        yield Finding("ok", "DDS profile", "the node's own, which takes large frames over UDP from any driver")
+    elif "fastrtps" in middleware:
         yield _fast_dds_profile()
         if SHARED_MEMORY.is_dir():
             fix = "run `fastdds shm clean`; start a container with `--ipc host`"
             yield _at_least("/dev/shm", "free", shutil.disk_usage(SHARED_MEMORY).free, SHARED_MEMORY_FREE, fix)
-    if SOCKET_LIMIT.is_file():  # not in every container
-        fix = f"for cameras that arrive over UDP, run `sudo sysctl -w net.core.rmem_max={4 * FRAME_BUFFER}`"
-        yield _at_least("UDP buffer", "allowed", int(SOCKET_LIMIT.read_text()), FRAME_BUFFER, fix)
 
 
 def _fast_dds_profile() -> Finding:
-    fix = f"set {PROFILE_VARIABLES[0]} to the package's config/fastdds.xml, for the camera drivers too"
+    """The profile of this shell, which a camera driver started from it would use."""
+    fix = transport.DRIVER_FIX
     path = next(filter(None, map(os.environ.get, PROFILE_VARIABLES)), None)
     if path is None:
         return Finding("warn", "DDS profile", "none, and one frame overfills the default shared memory segment", fix)
@@ -132,7 +133,7 @@ def _fast_dds_profile() -> Finding:
         sizes = [int(size.text or "") for size in ElementTree.parse(path).iterfind(".//{*}segment_size")]
     except (OSError, ValueError, ElementTree.ParseError) as error:
         return Finding("FAIL", "DDS profile", f"{path} cannot be read ({error})", fix)
-    return _at_least("DDS profile", f"of shared memory in {path}", max(sizes, default=0), FRAME_BUFFER, fix)
+    return _at_least("DDS profile", f"of shared memory in {path}", max(sizes, default=0), transport.ENOUGH, fix)
 
 
 def _at_least(subject: str, words: str, size: int, needed: int, fix: str) -> Finding:
