@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 import yaml
@@ -21,7 +21,7 @@ from ir_perception.parameters import NODE
 from ir_perception.simulation.simulator import RIG_FRAME, START_NS, WORLD_FRAME, Simulator, Truth
 
 STORE = get_typestore(Stores.ROS2_HUMBLE)
-BAG_VERSION = 8  # Humble cannot read the QoS of later ones
+BAG_VERSION: Final = 8  # Humble cannot read the QoS of later ones
 MARK = "simulated_by"  # in the bag's custom data
 TF_STEPS = 4  # samples of the platform's pose for each set
 
@@ -43,7 +43,7 @@ def record(simulator: Simulator, folder: Path, indices: Iterable[int]) -> None:
             for index in indices:
                 frames, truth = simulator.render(index)
                 rows.writerows(truth)
-                for topic, stamp, message in _messages(simulator, index, frames):
+                for topic, stamp, message in messages(simulator, index, frames):
                     kind = message.__msgtype__
                     if topic not in connections:
                         connections[topic] = writer.add_connection(topic, kind, typestore=STORE)
@@ -80,7 +80,7 @@ def transform(parent: str, child: str, pose: Pose, stamp_ns: int = 0) -> Any:
     return _make("tf2_msgs/msg/TFMessage", [stamped])
 
 
-def _messages(simulator: Simulator, index: int, frames: list[Frame]) -> Iterable[tuple[str, int, Any]]:
+def messages(simulator: Simulator, index: int, frames: list[Frame]) -> Iterable[tuple[str, int, Any]]:
     for step in range(TF_STEPS if simulator.platform.moves else 0):
         time = (index + step / TF_STEPS - 0.5) / simulator.scenario.rate
         stamp = START_NS + round(time * SECOND)
