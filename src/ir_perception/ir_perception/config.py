@@ -1,7 +1,5 @@
 """Every setting, declared once. The node's parameters, the file check and the reference page all come from here."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Mapping
@@ -17,6 +15,7 @@ from ir_perception.parameters import nest, read_parameters
 from ir_perception.schema import parse, setting
 
 MAX_CAMERAS = 16
+TUNABLE = ("detection.", "tracking.", "fusion.min_votes", "fusion.parallax_px")  # may change between sets
 Palette = Literal["none", "jet", "hot", "inferno", "magma", "plasma", "rainbow", "turbo", "viridis"]
 
 
@@ -118,12 +117,12 @@ class Config:
         return self.camera(name).topic or f"{name}/image_raw"
 
     @classmethod
-    def load(cls, path: str | Path) -> Config:
+    def load(cls, path: str | Path) -> "Config":
         """Reads a ROS 2 parameter file. Paths in it are relative to its folder."""
         return cls.from_dict(read_parameters(Path(path)), path)
 
     @classmethod
-    def from_dict(cls, parameters: Mapping[str, Any], where: object = "config") -> Config:
+    def from_dict(cls, parameters: Mapping[str, Any], where: object = "config") -> "Config":
         """Takes what stands under `ros__parameters`, nested or with dotted keys."""
         data = nest(parameters, where)
         for key in ROS_OWN:
@@ -140,4 +139,4 @@ class Config:
 
 
 ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
-RESERVED = {*(each.name for each in fields(Config)), *ROS_OWN, "config", "fused"}
+RESERVED = {*(each.name for each in fields(Config)), *ROS_OWN, "config", "fused", "inference"}

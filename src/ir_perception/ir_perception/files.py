@@ -27,6 +27,9 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+_Loader.add_constructor("tag:yaml.org,2002:python/tuple", _Loader.construct_sequence)  # `ros2 launch` writes lists so
+
+
 def read_yaml(path: Path) -> Any:
     """The contents of a YAML file."""
     try:

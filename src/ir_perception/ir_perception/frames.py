@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 
 from ir_perception.arrays import Array
+from ir_perception.errors import InputError
 
 SECOND = 1_000_000_000  # in the nanoseconds of stamps
+DEFAULT_PERIOD = SECOND // 30  # between frames, where nothing says otherwise
+MAX_SIDE = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,3 +20,8 @@ class Frame:
     frame_id: str = ""  # its optical frame in TF
     name: str = ""  # the stem of the file that it came from
     source_stamp_ns: int | None = None  # the stamp as the camera gave it, where `stamp_ns` is a corrected one
+
+
+def check_size(width: int, height: int) -> None:
+    if not (2 <= width <= MAX_SIDE and 2 <= height <= MAX_SIDE):
+        raise InputError(f"the image is {width}x{height}; each side must be 2 to {MAX_SIDE} pixels")

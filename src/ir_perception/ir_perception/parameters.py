@@ -13,6 +13,10 @@ NODE = "ir_perception"
 MAX_KEYS = 10_000  # YAML aliases can make a small file endless
 
 
+class NoSectionError(InputError):
+    """The file is for other nodes."""
+
+
 def read_parameters(path: Path, node: str | None = None) -> dict[str, Any]:
     """The file's parameters for our node, with dotted keys, and with paths made absolute.
 
@@ -31,7 +35,7 @@ def read_parameters(path: Path, node: str | None = None) -> dict[str, Any]:
     named = [owner for owner in sections if owner.endswith(f"/{NODE}")]
     chosen = general + (named if node is None and len(named) == 1 else [])
     if sections and not chosen:
-        raise InputError(f"{path}: no section for the node {node or NODE}, only for {', '.join(sections)}")
+        raise NoSectionError(f"{path}: no section for the node {node or NODE}, only for {', '.join(sections)}")
     return {name: value for owner in sections if owner in chosen for name, value in sections[owner].items()}
 
 

@@ -1,0 +1,1 @@
+"""From messages to synchronised sets of frames, alike for the node and for recordings."""
