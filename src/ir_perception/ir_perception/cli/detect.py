@@ -1,0 +1,44 @@
+"""`ir-perception detect`."""
+
+import logging
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import click
+
+from ir_perception.cli import options
+from ir_perception.pipeline import Pipeline
+from ir_perception.writers import jsonl_writer, mask_writer
+
+log = logging.getLogger(__name__)
+
+
+@click.command()
+@options.inputs
+@options.out
+@options.config
+@options.stills
+@click.option("--masks", is_flag=True, help="Also write masks/<camera>/<image or frame>.png.")
+def detect(inputs: tuple[Path, ...], out: Path, config: Path | None, stills: bool, masks: bool) -> None:
+    """Finds the targets in a recording.
+
+    INPUT is one bag, or one video, image folder or image per camera.
+    """
+    recording = options.recording_of(inputs, config, stills)
+    sets = sightings = truncated = 0
+    tracks: set[int] = set()
+    with Pipeline(recording.config, stills) as pipeline, ExitStack() as stack:
+        writers = [stack.enter_context(jsonl_writer(out / "detections.jsonl"))]
+        if masks:
+            writers.append(stack.enter_context(mask_writer(out / "masks", inputs)))
+        began = time.perf_counter()
+        for result in options.results(recording, pipeline):
+            for write in writers:
+                write(result)
+            sets, sightings, truncated = sets + 1, sightings + len(result.targets), truncated + result.truncated
+            tracks.update(target.track for target in result.targets if target.track is not None)
+    if truncated:
+        log.warning("%d sets reached a limit and may lack targets; raise detection.max_windows.", truncated)
+    rate = sets / (time.perf_counter() - began)
+    click.echo(f"{sets} sets at {rate:.0f} a second: {sightings} detections, {len(tracks)} tracks, in {out}")

@@ -1,0 +1,109 @@
+"""From one set of shots to candidates: each group of cameras goes its way, and all share one pass of the networks."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from ir_perception.arrays import Array
+from ir_perception.blobs import Blob, Segmentation
+from ir_perception.camera import Shot
+from ir_perception.config import FusionConfig
+from ir_perception.fusion.candidates import FUSED, Candidate
+from ir_perception.fusion.canvas import Canvas, UnfitError
+from ir_perception.fusion.pixel import Blend, PixelFusion
+from ir_perception.fusion.views import ViewFusion
+from ir_perception.fusion.votes import vote
+from ir_perception.geometry import Rig
+from ir_perception.segmentation import Picture, Segmenter
+from ir_perception.stopwatch import Stopwatch
+from ir_perception.tracking.tracker import FAINT_REACH
+
+log = logging.getLogger(__name__)
+
+Spots = Sequence[tuple[float, float]]
+
+
+@dataclass
+class Scene:
+    """The pictures to search."""
+
+    blend: Blend | None
+    alone: list[Shot]
+
+
+@dataclass
+class Findings:
+    candidates: list[Candidate] = field(default_factory=list)
+    outvoted: int = 0
+    truncated: bool = False
+
+
+class Detector:
+    def __init__(self, rig: Rig, segmenter: Segmenter, config: FusionConfig) -> None:
+        self.rig, self.segmenter = rig, segmenter
+        self.views = ViewFusion(rig, config)
+        self.pixel: PixelFusion | None = None
+        self._shapes: dict[str, tuple[int, ...]] = {}
+        self._built: object = None
+
+    def arrange(self, shots: Sequence[Shot]) -> Scene:
+        """Fuses the aligned cameras."""
+        shots = [shot for shot in shots if shot.usable]
+        aligned = self.rig.layout().aligned
+        group = [shot for shot in shots if shot.camera in aligned]
+        self._shapes.update((shot.camera, shot.pixels.shape) for shot in group)
+        if group and (state := (self.rig.version, dict(self._shapes))) != self._built:
+            self._built, self.pixel = state, self._build(aligned)
+        if not group or self.pixel is None:
+            return Scene(None, shots)
+        blend, strays = self.pixel.blend(group), self.pixel.agreement.misaligned
+        alone = [s for s in shots if s not in group or (s.camera in strays and s.camera not in blend.cameras)]
+        return Scene(blend, alone)
+
+    def search(self, scene: Scene, expected: Callable[[str], Spots], watch: Stopwatch) -> Findings:
+        """`expected` gives the spots in a picture where tracks should be."""
+        pictures = [Picture(shot.pixels, shot.step, shot.ignore, expected(shot.camera)) for shot in scene.alone]
+        if blend := scene.blend:
+            spots = [blend.canvas.from_reference(*spot) for spot in expected(FUSED)]
+            pictures.append(Picture(blend.pixels, blend.step, blend.ignore, spots))
+        if not pictures:
+            return Findings()
+        results = self.segmenter.segment(pictures)
+        watch.adopt(self.segmenter.timings)
+        found = Findings(truncated=any(result.truncated for result in results))
+        if blend:
+            faint = _near(results[-1].faint, pictures[-1].hints)
+            found.candidates, found.outvoted = vote(blend, results[-1].blobs, faint, self.views.config)
+        wide: dict[str, tuple[Array, Segmentation, Array | None]] = {}
+        for shot, picture, result in zip(scene.alone, pictures, results, strict=False):
+            if shot.camera in self.rig.layout().wide:
+                wide[shot.camera] = (shot.pixels, result, shot.ignore)
+            else:
+                found.candidates += [_lone(shot, blob, False) for blob in result.blobs]
+                found.candidates += [_lone(shot, blob, True) for blob in _near(result.faint, picture.hints)]
+        if wide:
+            paired, outvoted = self.views.fuse(wide, {shot.camera: shot.stamp_ns for shot in scene.alone})
+            found.candidates += paired
+            found.outvoted += outvoted
+        watch.lap("vote")
+        return found
+
+    def _build(self, aligned: Sequence[str]) -> PixelFusion | None:
+        shapes = {name: self._shapes[name] for name in aligned if name in self._shapes}
+        try:
+            return PixelFusion(Canvas(shapes, {name: self.rig.mapping(name) for name in shapes}))
+        except UnfitError:
+            log.warning(
+                "%s: their views differ too much to average, so each is reported on its own.", ", ".join(shapes)
+            )
+            return None
+
+
+def _lone(shot: Shot, blob: Blob, faint: bool) -> Candidate:
+    return Candidate(blob.score, faint, {shot.camera: blob}, {shot.camera: (blob.x, blob.y)}, shot.pixels, blob)
+
+
+def _near(blobs: Sequence[Blob], spots: Spots) -> list[Blob]:
+    return [
+        b for b in blobs if any(abs(b.x - x) < FAINT_REACH + b.w and abs(b.y - y) < FAINT_REACH + b.h for x, y in spots)
+    ]

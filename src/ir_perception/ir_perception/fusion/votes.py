@@ -1,0 +1,128 @@
+"""Asks each aligned camera whether it supports what was found in the fused picture.
+
+A vote asks less than a detection: a camera supports a blob if its own contrast there fits the clearest camera's, and
+opposes it only if that is significantly lower and no displaced copy is near. A camera that cannot see the spot, or is
+too noisy to tell, abstains.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ir_perception.blobs import Blob
+from ir_perception.config import FusionConfig
+from ir_perception.fusion import parallax
+from ir_perception.fusion.candidates import FUSED, Candidate
+from ir_perception.fusion.contrast import Probe
+from ir_perception.fusion.pixel import Blend
+
+FITS = 0.3  # of the clearest camera's contrast
+SIGNIFICANT = 2.5  # sigmas
+DISPLACED = 0.3  # energy of the difference between two cameras' windows, over that of the window
+
+
+@dataclass
+class _Ballot:
+    lead: int  # the layer that shows it most clearly
+    sign: float  # -1 for a cold target
+    support: dict[int, Blob]
+    oppose: set[int]
+    displaced: bool  # the cameras' windows differ by more than noise and gain explain
+
+
+def vote(
+    blend: Blend, clear: Sequence[Blob], faint: Sequence[Blob], config: FusionConfig
+) -> tuple[list[Candidate], int]:
+    """The candidates that stand, and how many clear ones were outvoted."""
+    standing: list[tuple[_Ballot, Candidate]] = []
+    resolved: list[tuple[_Ballot, Candidate]] = []  # those that were displaced, and so may have further copies
+    outvoted = 0
+    by_size = sorted(clear, key=lambda blob: -blob.mask.size)
+    for is_faint, blob in [*((False, each) for each in by_size), *((True, each) for each in faint)]:
+        ballot = _count(blend, blob)
+        if ballot is None:
+            continue
+        if twin := next((each for other, each in resolved if _covers(other.support.get(ballot.lead), blob)), None):
+            twin.score = max(twin.score, blob.score)
+            continue
+        if ballot.displaced and not is_faint:
+            _search(blend, ballot, blob, config.parallax_px)
+        if len(ballot.support) < min(config.min_votes, len(ballot.support) + len(ballot.oppose)):
+            outvoted += not is_faint
+            continue
+        entry = ballot, _candidate(blend, ballot, blob, is_faint)
+        if ballot.displaced and not is_faint:
+            pieces = [each for each in standing if _covers(ballot.support[ballot.lead], each[1].blob)]
+            entry[1].score = max(each[1].score for each in (entry, *pieces))
+            standing = [each for each in standing if not any(each is piece for piece in pieces)]
+            resolved.append(entry)
+        standing.append(entry)
+    return [candidate for _, candidate in standing], outvoted
+
+
+def _count(blend: Blend, blob: Blob) -> _Ballot | None:
+    seeing = [k for k, camera in enumerate(blend.cameras) if blend.canvas.sees(camera, blob.x, blob.y)]
+    voters = [k for k in seeing if blend.trusted[k]] or seeing
+    if len(voters) < 2:
+        return _Ballot(voters[0], 1.0, {voters[0]: blob}, set(), False) if voters else None
+    probe = Probe.around(blob, blend.canvas.shape)
+    windows = blend.layers[(slice(None), *probe.window)].reshape(len(blend.cameras), -1)
+    windows = windows - windows.mean(1, keepdims=True)
+    signed = (windows @ probe.kernel.ravel()).tolist()
+    products = (windows @ windows.T / windows.shape[1]).tolist()
+    sigma = [noise * probe.gain for noise in blend.noise]
+    lead = max(voters, key=lambda k: abs(signed[k]) - 2 * sigma[k])
+    sign = 1.0 if signed[lead] >= 0 else -1.0
+    expected = sign * signed[lead] - sigma[lead]  # the largest of several is probably flattered by its noise
+    ballot = _Ballot(lead, sign, {lead: blob}, set(), False)
+    for k in voters:
+        if k == lead or products[k][k] < (0.02 * blend.noise[k]) ** 2:  # flat: dazzled at this spot
+            continue
+        contrast = sign * signed[k]
+        if contrast > max(FITS * expected, 0.5 * sigma[k]):
+            ballot.support[k] = blob
+        elif expected - contrast > SIGNIFICANT * sigma[k]:
+            ballot.oppose.add(k)
+        difference = products[k][k] + products[lead][lead] - 2 * products[k][lead]
+        noise = 2 * (blend.noise[k] ** 2 + blend.noise[lead] ** 2)
+        ballot.displaced |= k in ballot.oppose or difference > DISPLACED * products[lead][lead] + noise
+    return ballot
+
+
+def _search(blend: Blend, ballot: _Ballot, blob: Blob, radius: float) -> None:
+    """Replaces the fused blob by each camera's own, and turns those that have one elsewhere into supporters."""
+    own = parallax.outline(blend.layers[ballot.lead], blob, ballot.sign)
+    found = parallax.copies(blend.layers, blend.noise, ballot.lead, own, ballot.sign, radius * blend.canvas.scale)
+    for k, copy in {**found, ballot.lead: own}.items():
+        if (blend.trusted[k] or k == ballot.lead) and blend.canvas.sees(blend.cameras[k], copy.x, copy.y):
+            ballot.support[k] = copy
+            ballot.oppose.discard(k)
+    # Near its edge, a camera's copy may be out of its view.
+    reach = max(own.w, own.h) + radius / 4
+    height, width = blend.canvas.shape
+    around = [(own.x - reach, own.y), (own.x + reach, own.y), (own.x, own.y - reach), (own.x, own.y + reach)]
+    ballot.oppose = {
+        k
+        for k in ballot.oppose
+        if all(
+            0 <= x <= width - 1 and 0 <= y <= height - 1 and blend.canvas.sees(blend.cameras[k], x, y)
+            for x, y in around
+        )
+    }
+
+
+def _covers(whole: Blob | None, piece: Blob) -> bool:
+    return whole is not None and (
+        whole.left - 1.5 < piece.x < whole.left + whole.w + 0.5
+        and whole.top - 1.5 < piece.y < whole.top + whole.h + 0.5
+    )
+
+
+def _candidate(blend: Blend, ballot: _Ballot, blob: Blob, faint: bool) -> Candidate:
+    canvas, support = blend.canvas, sorted(ballot.support.items())
+    views = {blend.cameras[k]: canvas.to_camera(blend.cameras[k], own) for k, own in support}
+    x, y = np.mean([(own.x, own.y) for _, own in support], 0).tolist() if ballot.displaced else (blob.x, blob.y)
+    # The fused picture shows a displaced target several times over, which no classifier should see.
+    seen = (blend.layers[ballot.lead], ballot.support[ballot.lead]) if ballot.displaced else (blend.pixels, blob)
+    return Candidate(blob.score, faint, views, {FUSED: canvas.to_reference(x, y)}, *seen)

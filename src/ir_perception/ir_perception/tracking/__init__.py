@@ -1,0 +1,1 @@
+"""Follows targets from set to set."""

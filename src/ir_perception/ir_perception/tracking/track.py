@@ -1,0 +1,62 @@
+"""One target over time."""
+
+from dataclasses import dataclass, field
+
+from ir_perception.arrays import Array
+from ir_perception.classification import Belief
+from ir_perception.fusion.candidates import FUSED, Candidate
+from ir_perception.tracking.filters import PixelFilter, SpaceFilter
+
+SMOOTHING = 0.2  # the share of a new sighting in `score`
+
+
+def variance(candidate: Candidate) -> float:
+    """Of its centroid, which wanders over a large target as its outline changes."""
+    return (0.7 + 0.1 * max(candidate.blob.w, candidate.blob.h)) ** 2
+
+
+@dataclass(eq=False)
+class Track:
+    """Times are in seconds."""
+
+    belief: Belief
+    born: float
+    last: Candidate  # its latest sighting,
+    seen: float  # and when that was
+    seen_clearly: float
+    score: float  # a running mean
+    id: int | None = None  # None until confirmed
+    hits: int = 0  # clear sightings
+    misses: int = 0  # sets in a row without a sighting
+    classified: float = -1.0
+    witness: str = ""  # the camera whose view `belief` follows
+    filters: dict[str, PixelFilter] = field(default_factory=dict)  # by picture
+    space: SpaceFilter | None = None
+
+    def sight(self, candidate: Candidate, time: float, speed: float) -> None:
+        """`speed` is the spread of velocity, in pixels a second, for a picture that shows it for the first time."""
+        self._show(candidate, time)
+        for picture, (x, y) in candidate.points.items():
+            if picture in self.filters:
+                self.filters[picture].update(x, y, variance(candidate))
+            else:
+                self.filters[picture] = PixelFilter(x, y, variance(candidate), speed**2)
+        # A picture that has lost it while another has it would only match strangers.
+        self.filters = {name: each for name, each in self.filters.items() if name in candidate.points or each.pp < 100}
+        self.last, self.seen, self.misses = candidate, time, 0
+        self.score += SMOOTHING * (candidate.score - self.score)
+        if not candidate.faint:
+            self.hits, self.seen_clearly = self.hits + 1, time
+
+    def _show(self, candidate: Candidate, time: float) -> None:
+        """How it moves is evidence of its class. One camera's account of that is kept to for as long as it lasts."""
+        camera = self.witness if self.witness in candidate.views else next(iter(candidate.views))
+        known = self.filters.get(camera if camera in candidate.points else FUSED)
+        self.belief.observe(candidate.views[camera], time, known.carried if known and camera == self.witness else None)
+        self.witness = camera
+
+    def locate(self, position: Array, covariance: Array, time: float) -> None:
+        if self.space is None:
+            self.space = SpaceFilter(position, covariance, time)
+        else:
+            self.space.update(position, covariance, time)
