@@ -20,8 +20,9 @@ MARGIN = 2.5  # pixels around a mask that still hold the target's glow
 class Augmentation:
     swap: float = setting(0.9, "The share of targets that are moved onto another background.", 0, 1)
     shrink: float = setting(0.35, "The smallest change of a target's size.", 0.05, 1)
-    grow: float = setting(2.0, "The largest change of a target's size.", 1, 8)
+    grow: float = setting(2.2, "The largest change of a target's size.", 1, 8)
     tilt: float = setting(20.0, "The largest rotation, in degrees.", 0, 180)
+    tone: bool = setting(True, "Saturate targets and bend the grey scale.")
     noise: float = setting(0.15, "The most sensor noise, as a share of the target's contrast.", 0.001, 1)
 
 
@@ -71,13 +72,26 @@ def augment(
     lost = SHARPNESS**2 * (1 - zoom**2).clamp_min(0)  # a shrunken target is sharper than any camera shows it
     x = blur(x, (lost + uniform(x, -0.4, 0.7).clamp_min(0) ** 2).sqrt() * cells_per_pixel)
 
-    x = (x / _peak(x) * uniform(x, 0.4, 1.5).clamp_min(1)).clamp(-LIMIT, 1)  # gain control saturates hot targets
-    x = x.sign() * x.abs() ** log_uniform(x, 0.75, 1.35)
-    x = x + swapped * _move(backdrops, log_uniform(x, 1, 1.5), 10) * log_uniform(x, 0.02, 0.45)
+    x = (x / _peak(x)).clamp(-LIMIT, 1)
+    if settings.tone:
+        x = change_value(x)
+    x = x + swapped * _move(backdrops, log_uniform(x, 1, 1.5), 10) * log_uniform(x, 0.02, 0.55)
     noise = blur(torch.randn_like(x), uniform(x, 0.35, 0.8) * cells_per_pixel)
     x = x + noise / noise.std((2, 3), keepdim=True) * log_uniform(x, settings.noise / 30, settings.noise)
-    x = x - torch.cat([x[..., 0], x[..., -1], x[..., 0, :], x[..., -1, :]], 2).median(2).values[..., None, None]
-    return (x / _peak(x) * log_uniform(x, 0.85, 1.1)).clamp(-LIMIT, LIMIT)
+    return (level(x) * log_uniform(x, 0.85, 1.1)).clamp(-LIMIT, LIMIT)
+
+
+def change_value(crops: Tensor) -> Tensor:
+    """Another gain control: hot targets saturate, and the grey scale bends."""
+    x = (crops * uniform(crops, 0.4, 1.5).clamp_min(1)).clamp(-LIMIT, 1)
+    return x.sign() * x.abs() ** log_uniform(x, 0.75, 1.35)
+
+
+def level(crops: Tensor) -> Tensor:
+    """Changed crops with their background back at 0 and their peak at 1."""
+    rim = torch.cat([crops[..., 0], crops[..., -1], crops[..., 0, :], crops[..., -1, :]], 2)
+    x = crops - rim.sort(2).values[..., rim.shape[2] // 2, None, None]
+    return x / _peak(x)
 
 
 def _window(length: Tensor, spec: CropSpec) -> Tensor:

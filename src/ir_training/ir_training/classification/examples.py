@@ -1,0 +1,118 @@
+"""Crops of targets with what is known about each, as columns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+
+import numpy as np
+
+from ir_perception.arrays import Array
+from ir_perception.blobs import Blob
+from ir_perception.classification.spec import MOTION_FEATURES, UNKNOWN
+from ir_perception.files import replacing
+
+UNLABELLED = ""
+RUNS, HELD_OUT = 8, (1, 5)  # each class's clips are cut into this many runs, of which these are for validation
+
+
+@dataclass
+class Look:
+    """One row of `Examples`."""
+
+    crop: Array
+    blob: Blob
+    clip: str
+    label: str = UNLABELLED  # `unknown` is clutter
+    track: int = 0  # within its clip; 0 is a patch of background, which nothing detected
+    stamp: float = 0.0
+    motion: Array | None = None
+    frames: int = 1  # for which the track's verdict stood on this look
+
+
+@dataclass(frozen=True)
+class Examples:
+    """The looks of one track are consecutive, in time order."""
+
+    crops: Array  # float16, (N, side, side); colour ones have a last axis of blue, green and red from 0 to 1
+    sizes: Array  # each mask's width and height
+    pixels: Array
+    clip: Array
+    label: Array
+    track: Array
+    stamp: Array
+    motion: Array  # NaN where the track was too short
+    frames: Array
+    noisy: Array  # cut from a copy of the clip with sensor noise added
+
+    @classmethod
+    def of(cls, looks: Sequence[Look], side: int, noisy: bool = False) -> Examples:
+        looks, none = sorted(looks, key=lambda look: (look.clip, look.track)), np.full(MOTION_FEATURES, np.nan)
+        motion = [none if look.motion is None else look.motion for look in looks]
+        return cls(
+            crops=np.array([look.crop for look in looks] or np.zeros((0, side, side)), np.float16),
+            sizes=np.array([(look.blob.w, look.blob.h) for look in looks], np.float32).reshape(-1, 2),
+            pixels=np.array([look.blob.mask.sum() for look in looks], int),
+            clip=np.array([look.clip for look in looks], str),
+            label=np.array([look.label for look in looks], str),
+            track=np.array([look.track for look in looks], int),
+            stamp=np.array([look.stamp for look in looks], float),
+            motion=np.array(motion, np.float32).reshape(-1, MOTION_FEATURES),
+            frames=np.array([look.frames for look in looks], int),
+            noisy=np.full(len(looks), noisy),
+        )
+
+    @classmethod
+    def join(cls, parts: Sequence[Examples]) -> Examples:
+        return cls(*(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls)))
+
+    @classmethod
+    def load(cls, path: Path) -> Examples:
+        with np.load(path, allow_pickle=False) as columns:
+            return cls(**columns)
+
+    def save(self, path: Path) -> None:
+        with replacing(path) as scratch:
+            np.savez(scratch, **vars(self))
+
+    def __len__(self) -> int:
+        return len(self.crops)
+
+    def __getitem__(self, rows: Array) -> Examples:
+        return Examples(*(column[rows] for column in vars(self).values()))
+
+    def unlabelled(self) -> Examples:
+        return replace(self, label=np.full(len(self), UNLABELLED))
+
+    def labels(self) -> tuple[str, ...]:
+        return tuple(sorted(set(self.label.tolist()) - {UNLABELLED, UNKNOWN}))
+
+    def classes(self, labels: Sequence[str]) -> Array:
+        """Each row's place in `labels`, or -1."""
+        return ((self.label[:, None] == np.array(labels)) * np.arange(1, len(labels) + 1)).sum(1) - 1
+
+    def tracks(self) -> list[Array]:
+        """The rows of each track."""
+        keys = (self.clip, self.track, self.noisy)
+        starts = np.flatnonzero(np.any([key[1:] != key[:-1] for key in keys], 0)) + 1
+        return [rows for rows in np.split(np.arange(len(self)), starts) if len(rows) and self.track[rows[0]]]
+
+    def clips_by_class(self) -> dict[str, list[str]]:
+        """The clips, in their order here, under the label that each shows most."""
+        found: dict[str, list[str]] = {label: [] for label in self.labels()}
+        named = np.isin(self.label, list(found))
+        clips, labels = self.clip[named], self.label[named]
+        for clip in dict.fromkeys(clips.tolist()):
+            names, counts = np.unique(labels[clips == clip], return_counts=True)
+            found[names[counts.argmax()]].append(clip)
+        return found
+
+    def split(self) -> tuple[Examples, Examples]:
+        """Those to learn from, and those to validate on.
+
+        Consecutive clips often show one flight, so whole runs of them are held out: a quarter of each class.
+        """
+        runs = [np.array_split(clips, RUNS) for clips in self.clips_by_class().values()]
+        held = np.isin(self.clip, [clip for own in runs for index in HELD_OUT for clip in own[index]])
+        return self[~held], self[held]

@@ -1,0 +1,214 @@
+"""Cuts crops from recordings with the product's own pipeline, so that training sees what the robot will."""
+
+import hashlib
+import logging
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+from tqdm import tqdm
+
+from ir_perception.arrays import Array
+from ir_perception.blobs import Blob
+from ir_perception.bundle import Bundle
+from ir_perception.classification import UNKNOWN, Belief, Classifier, Evidence
+from ir_perception.classification.belief import crop_is_due
+from ir_perception.classification.crops import crop, resample, window
+from ir_perception.classification.motion import Trail, outline
+from ir_perception.classification.spec import CropSpec
+from ir_perception.config import Config
+from ir_perception.errors import InputError
+from ir_perception.intake.decode import decode_file
+from ir_perception.pipeline import Pipeline
+from ir_perception.sources import is_bag, open_recording
+from ir_training.classification.examples import UNLABELLED, Examples, Look
+from ir_training.classification.footage import Footage
+from ir_training.halmstad import Box
+
+log = logging.getLogger(__name__)
+
+VERSION = 1  # of what is cached
+PATCH_INTERVAL_S = 0.5  # between patches of background
+NOISE = (0.01, 0.03)  # of a frame's range, in a noisy copy
+BOX_FILL = 0.7  # how much of a loose box's side its target takes
+
+
+class _Follower(Belief):
+    """Stands in for a track's belief, and keeps its looks."""
+
+    def __init__(self, collector: "_Collector", track: int) -> None:
+        super().__init__(None)
+        self._collector, self._track, self._own = collector, track, Trail()
+        self.looks: list[Look] = []
+
+    def observe(self, blob: Blob, stamp_s: float, shift: tuple[float, float] | None = (0.0, 0.0)) -> None:
+        self._own.extend(stamp_s, blob.x, blob.y, int(blob.mask.sum()), shift)
+        self._collector.seen.append(blob)
+        if self.looks:
+            self.looks[-1].frames += 1
+
+    def due(self, stamp_s: float) -> bool:
+        return not self.looks or crop_is_due(len(self.looks), stamp_s - self.looks[-1].stamp)
+
+    def add(self, evidence: Evidence, stamp_s: float) -> None:
+        if self.looks:
+            self.looks[-1].frames -= 1
+        look = self._collector.waiting.pop(0)
+        look.track, look.stamp, look.motion = self._track, stamp_s, self._own.features(stamp_s, evidence.outline)
+        self.looks.append(look)
+        self._collector.fresh.append(look)
+
+
+class _Collector(Classifier):
+    """Stands in for the pipeline's classifier, and keeps the crops that it is asked about."""
+
+    def __init__(self, spec: CropSpec) -> None:
+        self.crop, self.labels, self.network_seconds, self._tracks = spec, (), 0.0, 0
+        self.picture: Array | None = None  # the last that held a target
+        self.seen: list[Blob] = []
+        self.waiting: list[Look] = []
+        self.fresh: list[Look] = []
+
+    def classify(self, sightings: Sequence[tuple[Array, Blob]]) -> list[Evidence]:
+        self.picture = sightings[0][0] if sightings else None
+        self.waiting = [Look(crop(pixels, blob, self.crop), blob, "") for pixels, blob in sightings]
+        return [Evidence(np.zeros(0), 0, outline(look.crop, window(look.blob, self.crop))) for look in self.waiting]
+
+    def belief(self) -> Belief:
+        self._tracks += 1
+        return _Follower(self, self._tracks)
+
+
+@dataclass
+class Harvester:
+    """Keeps each recording's crops in `cache`, until the recording, its labels or the segmenter change."""
+
+    config: Config
+    crop: CropSpec
+    cache: Path
+
+    def __post_init__(self) -> None:
+        self._collector = _Collector(self.crop)
+        self._segmenter = Bundle.open(self.config.model).manifest.segmenter
+        self._pipelines: dict[tuple[tuple[str, ...], bool], Pipeline] = {}
+
+    def cut(self, footage: Sequence[Footage], noisy: bool = False, limit: int | None = None) -> Examples:
+        """`noisy` adds sensor noise to the frames first. A recording is read until it has given `limit` crops."""
+        parts = []
+        for each in tqdm(footage, "Cutting crops", unit="recording", disable=None):
+            files = sorted(each.path.iterdir()) if each.path.is_dir() else [each.path]
+            state = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+            key = (
+                VERSION,
+                each.name,
+                each.label,
+                each.boxes,
+                state,
+                noisy,
+                limit,
+                self._segmenter,
+                self.config,
+                self.crop,
+            )
+            path = self.cache / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}.npz"
+            if not path.is_file():
+                Examples.of(self._looks(each, noisy, limit), self.crop.side, noisy).save(path)
+            parts.append(Examples.load(path))
+            if (each.boxes or each.label not in (UNLABELLED, UNKNOWN)) and not parts[-1].labels():
+                log.warning("%s: the detector finds none of its labelled targets.", each.path)
+        return Examples.join(parts)
+
+    def _looks(self, footage: Footage, noisy: bool, limit: int | None) -> list[Look]:
+        config = self.config
+        if not is_bag(footage.path):  # a video or a folder is the first camera's
+            config = replace(config, cameras=config.cameras[:1] or ("camera",))
+        recording = open_recording([footage.path], config, footage.still)
+        if footage.boxes and len(recording.config.cameras) > 1:
+            raise InputError(f"{footage.path}: has several cameras; give a `config` that names the labelled one")
+        key = (recording.config.cameras, footage.still)
+        if key not in self._pipelines:
+            self._pipelines[key] = Pipeline(recording.config, footage.still, self._collector)
+        pipeline, collector, rng = (
+            self._pipelines[key],
+            self._collector,
+            np.random.default_rng(zlib.crc32(footage.name.encode())),
+        )
+        pipeline.reset()
+        looks: list[Look] = []
+        noise, patched = rng.uniform(*NOISE), -np.inf
+        for number, frames in enumerate(recording.sets(pipeline.rig)):
+            collector.seen, collector.fresh = [], []
+            pipeline.process([replace(f, pixels=_degraded(f.pixels, noise, rng)) for f in frames] if noisy else frames)
+            for look in collector.fresh:
+                look.label = _label(look.blob, collector.seen, footage, number)
+            looks += collector.fresh
+            if collector.picture is not None and collector.fresh[0].stamp - patched >= PATCH_INTERVAL_S:
+                patched = collector.fresh[0].stamp
+                looks += self._patch(
+                    collector.picture, [*collector.seen, *(look.blob for look in collector.fresh)], rng
+                )
+            if footage.still and not looks and footage.label not in (UNLABELLED, UNKNOWN):
+                pixels = pipeline.cameras[frames[0].camera].prepare(frames[0]).pixels
+                blob = _blob(None, pixels)  # a picture cut so close that the detector has nothing to compare
+                looks.append(Look(crop(pixels, blob, self.crop), blob, "", footage.label, 1))
+            if limit is not None and len(looks) >= limit:
+                break
+        if footage.boxes and any(refused.malformed for refused in recording.gate.refusals.values()):
+            raise InputError(f"{footage.path}: has unreadable frames, so its boxes cannot be matched by frame number")
+        return [replace(look, clip=footage.name) for look in looks]
+
+    def _patch(self, pixels: Array, blobs: list[Blob], rng: np.random.Generator) -> list[Look]:
+        """A piece of the background, unless the spot drawn is near a target."""
+        y, x = rng.random(2) * pixels.shape
+        patch = Blob(x, y, 0, 0, np.ones((rng.choice([4, 6, 8, 16]),) * 2, bool), 0)
+        if any(
+            max(abs(x - blob.x), abs(y - blob.y)) < window(patch, self.crop) + max(blob.w, blob.h) for blob in blobs
+        ):
+            return []
+        return [Look(crop(pixels, patch, self.crop), patch, "", UNKNOWN)]
+
+
+def colour_crops(pictures: Sequence[tuple[Path, Box | None]], spec: CropSpec) -> Examples:
+    """Crops in colour, for HSV views. A picture with no box is taken to be a crop already."""
+    looks = []
+    for path, box in pictures:
+        try:
+            pixels = decode_file(path.read_bytes())
+        except (OSError, InputError) as error:
+            raise InputError(f"{path}: {error.strerror if isinstance(error, OSError) else error}") from error
+        if pixels.ndim != 3 or pixels.dtype != np.uint8:
+            raise InputError(f"{path}: not an 8-bit colour picture; list thermal pictures under `sets`")
+        blob = _blob(box, pixels)
+        looks.append(Look((resample(pixels[..., :3], blob, spec) / 255).clip(0, 1), blob, path.name, track=1))
+    return Examples.of(looks, spec.side)
+
+
+def _blob(box: Box | None, pixels: Array) -> Blob:
+    fill, box = (BOX_FILL, box) if box else (0.5, Box(0, 0, pixels.shape[1], pixels.shape[0]))
+    mask = np.ones((max(round(box.h * fill), 1), max(round(box.w * fill), 1)), bool)
+    return Blob(box.x + box.w / 2 - 0.5, box.y + box.h / 2 - 0.5, 0, 0, mask, 1)
+
+
+def _label(blob: Blob, seen: list[Blob], footage: Footage, number: int) -> str:
+    """A box labels the largest blob in it, and a class's folder labels the best blob of each frame."""
+    if footage.boxes is None:
+        best = all(blob.score * blob.mask.size >= each.score * each.mask.size for each in seen)
+        return footage.label if best or footage.label == UNKNOWN else UNLABELLED
+    boxes = footage.boxes.get(number, [])
+    for box in sorted(boxes, key=lambda box: np.hypot(box.x + box.w / 2 - blob.x, box.y + box.h / 2 - blob.y)):
+        if box.holds(blob.x, blob.y):
+            largest = all(blob.mask.sum() >= each.mask.sum() for each in seen if box.holds(each.x, each.y))
+            return box.label if largest else UNLABELLED
+    return UNKNOWN if boxes else UNLABELLED
+
+
+def _degraded(pixels: Array, noise: float, rng: np.random.Generator) -> Array:
+    """A frame as fusion would give it from noisier cameras: resampled, with sensor noise."""
+    grey = (
+        pixels.astype(np.float32) if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY).astype(np.float32)
+    )
+    grey += rng.standard_normal(grey.shape, np.float32) * (noise * float(np.ptp(grey)))
+    return cv2.sepFilter2D(grey, -1, *[np.array([0, 0.75, 0.25], np.float32)] * 2)
