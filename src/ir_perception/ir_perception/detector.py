@@ -46,6 +46,12 @@ class Detector:
         self._shapes: dict[str, tuple[int, ...]] = {}
         self._built: object = None
 
+    def reset(self) -> None:
+        """Forgets what was learnt of the cameras from earlier sets."""
+        self.views.reset()
+        if self.pixel:
+            self.pixel = PixelFusion(self.pixel.canvas)
+
     def arrange(self, shots: Sequence[Shot]) -> Scene:
         """Fuses the aligned cameras."""
         shots = [shot for shot in shots if shot.usable]

@@ -59,7 +59,8 @@ class Pipeline:
         segmenter = self.detector.segmenter
         segmenter.threshold = config.detection.threshold or self.bundle.manifest.segmenter.decision.threshold
         segmenter.max_windows = config.detection.max_windows
-        self.detector.views.config, self._tracker.config = fusion, config.tracking
+        self.detector.views.config, self.detector.views.threshold = fusion, segmenter.threshold
+        self._tracker.config = config.tracking
 
     def process(self, frames: Iterable[Frame]) -> Result:
         """The targets in frames that were taken together. Cameras may be missing."""
@@ -109,6 +110,7 @@ class Pipeline:
         """Forgets the tracks. A stamp older than the last set's does the same."""
         self._tracker.tracks.clear()
         self._motions.clear()
+        self.detector.reset()
         self._stamp = None
         for camera in self.cameras.values():
             camera.forget()
@@ -133,6 +135,7 @@ class Pipeline:
             self.cameras.update((name, Camera(name, self.config.camera(name))) for name in new)
             self.rig = Rig(self.config)
             self.detector = Detector(self.rig, self.detector.segmenter, self.config.fusion)
+            self.tune(self.config)
         return [by_camera[name] for name in self.cameras if name in by_camera]
 
     def _motion(self, scene: Scene) -> dict[str, Array]:

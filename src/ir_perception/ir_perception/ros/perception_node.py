@@ -5,7 +5,6 @@ import logging
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +21,7 @@ from ir_perception.ros.inputs import Inputs
 from ir_perception.ros.outputs import Outputs
 from ir_perception.ros.process import run, steady_timer
 from ir_perception.ros.settings import Settings, read_config, take_files
+from ir_perception.tracking.assignment import solver
 
 log = logging.getLogger(__name__)
 
@@ -80,7 +80,7 @@ class PerceptionNode(LifecycleNode):
         self._pipeline = self._loaded.enter_context(Pipeline(self._settings.config))
         self._outputs = Outputs(self, self._settings.config.cameras)
         self._loaded.callback(self._outputs.close)
-        import_module("scipy.optimize")  # the tracker would do so at its first crossing, and miss several sets
+        solver()
         gc.collect()
         gc.freeze()  # or a full collection walks the libraries' objects in the middle of a set
         self._loaded.callback(gc.unfreeze)

@@ -1,6 +1,6 @@
 """Decides which sighting belongs to which track, by predicted distance: boxes of a few pixels do not overlap."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -9,6 +9,13 @@ from ir_perception.fusion.candidates import Candidate
 from ir_perception.tracking.track import Track, variance
 
 FORBIDDEN = 1e9
+
+
+def solver() -> Callable[[Array], tuple[Array, Array]]:
+    """Slow to import, and needed only once targets come close. Call it early where a pause then would matter."""
+    from scipy.optimize import linear_sum_assignment
+
+    return linear_sum_assignment
 
 
 def assign(
@@ -21,9 +28,7 @@ def assign(
     allowed = cost < FORBIDDEN
     rows, columns = allowed.nonzero()
     if len(set(rows.tolist())) < len(rows) or len(set(columns.tolist())) < len(columns):
-        from scipy.optimize import linear_sum_assignment  # slow to import, and often not needed
-
-        rows, columns = linear_sum_assignment(cost)
+        rows, columns = solver()(cost)
     return [
         (tracks[row], candidates[column]) for row, column in zip(rows, columns, strict=True) if allowed[row, column]
     ]
