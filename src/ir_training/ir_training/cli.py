@@ -5,7 +5,9 @@ from pathlib import Path
 import click
 
 from ir_perception.cli.errors import run
+from ir_training.classification.commands import COMMANDS
 from ir_training.engines import engines
+from ir_training.segmentation.commands import ablate, evaluate, stress
 
 PATH = click.Path(path_type=Path)
 
@@ -39,7 +41,8 @@ def export(checkpoints: tuple[Path, ...], out: Path, base: str | None) -> None:
     click.echo(f"Wrote {write_bundle(checkpoints, out, base).folder}")
 
 
-commands.add_command(engines)
+for command in (engines, evaluate, ablate, stress, *COMMANDS):
+    commands.add_command(command)
 
 
 def main() -> None:

@@ -7,6 +7,7 @@ from ir_perception.arrays import Array
 from ir_perception.segmentation.spec import Contrast
 
 SAMPLES = 4096  # pixels, about, from which the unit is estimated
+LIMIT = 2000.0  # units; well inside float16
 FLOAT_LEVELS = 16384  # grey levels assumed in the range of a float picture
 
 
@@ -29,7 +30,9 @@ def normalise(pixels: Array, contrast: Contrast, step: float | None = None, out:
     if step is None:
         step = 1.0 if pixels.dtype.kind in "ui" else _float_step(pixels)
     out *= np.float32(1 / max(contrast.quiet * quiet, contrast.busy * busy, contrast.levels * step))
-    return np.arcsinh(out, out=out)
+    if contrast.block == 16:
+        return np.arcsinh(out, out=out)
+    return np.clip(out, -LIMIT, LIMIT, out=out)
 
 
 def _float_step(pixels: Array) -> float:

@@ -16,7 +16,7 @@ def choose(spots: Array, size: int, limit: int) -> tuple[list[Corner], bool]:
     while len(spots) and len(corners) < limit:
         y, x = spots[0].tolist()
         corners.append((y - size // 2, x - size // 2))
-        spots = spots[np.abs(spots - spots[0]).max(axis=1) > size // 2 - RIM - 2]
+        spots = spots[np.abs(spots - spots[0]).max(axis=1) > size // 2 - RIM]
     return corners, len(spots) > 0
 
 

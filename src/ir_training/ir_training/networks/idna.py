@@ -1,6 +1,7 @@
 """IDNA-UNet, and the networks that differ from it only in settings."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 import torch
@@ -68,7 +69,7 @@ class IdnaUnet(nn.Module):
             }
         )
         if shape.fusion == "bfpfm":
-            self.fuse = nn.ModuleList(BottomUpFusion(*widths[i : i + 2], self.mode) for i in range(len(widths) - 1))
+            self.fuse = nn.ModuleList(BottomUpFusion(fine, coarse, self.mode) for fine, coarse in pairwise(widths))
         elif shape.fusion == "concat":
             self.fuse = nn.ModuleList(conv_bn(width, widths[0], 1) for width in widths[1:])
             self.fused = self._node(0, widths[0] * len(widths))

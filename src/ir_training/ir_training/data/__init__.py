@@ -1,0 +1,1 @@
+"""Reads training data in the layouts that users have."""

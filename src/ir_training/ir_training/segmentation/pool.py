@@ -1,0 +1,124 @@
+"""Normalised training pictures on the device, and random crops of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from ir_perception.arrays import Array
+from ir_perception.segmentation.normalise import normalise
+from ir_perception.segmentation.spec import Contrast
+from ir_training.data.items import TARGET, UNSURE, Labelled
+from ir_training.segmentation.recipe import Augment
+from ir_training.segmentation.stamps import cut_out
+
+ANCHORS = 12  # target centres kept for each picture
+NO_TARGET = 1000.0  # stands for the weakest target's contrast where there is none
+OVERHANG = 24  # pixels by which a crop may leave its picture, as padding does at run time
+
+
+@dataclass(frozen=True)
+class Prepared:
+    contrast: Array  # float16
+    labels: Array
+    anchors: Array  # (ANCHORS, 2) of x, y
+    weakest: float  # the least contrast of its targets
+    stamps: list[Array]
+
+
+def prepare(picture: Labelled, contrast: Contrast) -> Prepared:
+    pixels, labels = picture
+    z = normalise(pixels, contrast)
+    count, pieces, boxes, centres = cv2.connectedComponentsWithStats((labels == TARGET).astype(np.uint8))
+    cuts = [cut_out(z, labels, pieces, k, boxes[k]) for k in range(1, count)]
+    anchors = centres[1:] if cuts else np.array([pixels.shape[::-1]]) / 2
+    spread = np.linspace(0, len(anchors), ANCHORS, endpoint=False).astype(int)
+    weakest = min((peak for peak, _ in cuts), default=NO_TARGET)
+    return Prepared(z.astype(np.float16), labels, anchors[spread], weakest, [s for _, s in cuts if s is not None])
+
+
+@dataclass
+class Crops:
+    """Planes of (count, 1, side, side), all float32."""
+
+    z: Tensor  # contrast
+    target: Tensor  # 0 or 1
+    unsure: Tensor  # 0 or 1
+    inside: Tensor  # 0 in padding
+    weakest: Tensor  # (count, 1, 1, 1)
+
+    def uniform(self, low: float = 0, high: float = 1) -> Tensor:
+        """A random number for each crop."""
+        return torch.rand_like(self.weakest) * (high - low) + low
+
+    def log_uniform(self, low: float, high: float) -> Tensor:
+        return low * (high / low) ** self.uniform()
+
+    def chance(self, share: float | Tensor) -> Tensor:
+        return (self.uniform() < share).float()
+
+
+class Pool:
+    """The pictures lie end to end in one buffer, so that any mix of sizes is cropped in one operation."""
+
+    def __init__(self, pictures: Sequence[Prepared], weights: Sequence[float], device: torch.device) -> None:
+        def tensor(values: object, dtype: torch.dtype = torch.float32) -> Tensor:
+            return torch.from_numpy(np.asarray(values)).to(device, dtype)
+
+        self._z = tensor(np.concatenate([p.contrast.ravel() for p in pictures]), torch.float16)
+        self._labels = tensor(np.concatenate([p.labels.ravel() for p in pictures]), torch.uint8)
+        self._starts = tensor(np.cumsum([0] + [p.labels.size for p in pictures[:-1]]), torch.int64)
+        self._sizes = tensor([p.labels.shape[::-1] for p in pictures])
+        self._anchors, self._weakest = tensor([p.anchors for p in pictures]), tensor([p.weakest for p in pictures])
+        with_targets = np.array(weights) * [1 if p.weakest < NO_TARGET else 1e-9 for p in pictures]
+        self._any, self._with_targets = (tensor(np.cumsum(w) / np.sum(w)) for w in (weights, with_targets))
+
+    def crops(self, count: int, side: int, augment: Augment, centred: bool = False) -> Crops:
+        """Random crops, most of them with a target somewhere; if `centred`, with one near the middle."""
+
+        def random(*shape: int) -> Tensor:
+            return torch.rand(count, *shape, device=self._z.device)
+
+        pick = torch.searchsorted(self._with_targets if centred else self._any, random()).clamp(max=len(self._any) - 1)
+        size, weakest = self._sizes[pick], self._weakest[pick]
+        anchor, empty = self._anchors[pick, (random() * ANCHORS).long().clamp(max=ANCHORS - 1)], weakest >= NO_TARGET
+        empty = empty[:, None]
+        zoom = torch.where(empty, 2 ** (random(1) * 1.6 - 0.7), 2 ** (random(1) * 1.1 - 0.75))
+        zoom = torch.where(random(1) < augment.zoom * (1 + 2 * empty), zoom, 1.0)  # picture pixels a crop pixel
+        if centred:
+            centre = anchor + (random(2) - 0.5) * torch.where(random(1) < 0.8, 7, 26)
+        else:
+            centre = torch.where((random(1) < 0.7) & ~empty, anchor + (random(2) - 0.5) * side, random(2) * size)
+            reach = zoom * side / 2 - OVERHANG * augment.basic * (random(2) < 0.4) * random(2)
+            centre = torch.maximum(torch.minimum(centre, size - reach), torch.minimum(reach, size / 2))
+        axis = (torch.arange(side, device=pick.device) - side // 2) * zoom
+        x, y = (
+            torch.where(random(1) < 0.5 * augment.basic, axis.flip(1), axis) + centre[:, k, None].round()
+            for k in (0, 1)
+        )
+        planes = self._read(pick, x, y) if augment.zoom else self._nearest(pick, x, y)
+        planes = torch.where(random(1, 1, 1) < 0.5 * augment.basic, planes.transpose(2, 3), planes)
+        target, unsure, inside = (planes[:, 1:] >= 0.5).float().split(1, 1)
+        return Crops(planes[:, :1], target, unsure, inside, weakest.view(-1, 1, 1, 1))
+
+    def _read(self, pick: Tensor, x: Tensor, y: Tensor) -> Tensor:
+        """Bilinear samples at these columns and rows."""
+        across, down = (x - x.floor())[:, None, None], (y - y.floor())[:, None, :, None]
+        upper, lower = (
+            torch.lerp(self._nearest(pick, x.floor(), row), self._nearest(pick, x.floor() + 1, row), across)
+            for row in (y.floor(), y.floor() + 1)
+        )
+        return torch.lerp(upper, lower, down)
+
+    def _nearest(self, pick: Tensor, x: Tensor, y: Tensor) -> Tensor:
+        """Contrast, target, unsure and inside at these whole columns and rows."""
+        width, height = self._sizes[pick].split(1, 1)
+        columns, rows = torch.minimum(x.clamp(min=0), width - 1), torch.minimum(y.clamp(min=0), height - 1)
+        inside = (rows == y)[:, :, None] & (columns == x)[:, None]
+        index = (self._starts[pick, None] + rows.long() * width.long())[:, :, None] + columns.long()[:, None]
+        labels = self._labels[index]
+        flags = torch.stack([labels == TARGET, labels == UNSURE, inside], 1)
+        return torch.cat([self._z[index][:, None], flags.half()], 1).float()
