@@ -69,6 +69,7 @@ class GeometryConfig:
     output_frame: str = setting("", "The TF frame of bearings and positions, at the image's stamp. Empty: the rig's.")
     position_error: float = setting(0.05, "Standard deviation of the cameras' positions, in m.", 0, 100)
     orientation_error_deg: float = setting(0.05, "Standard deviation of the cameras' orientations.", 0, 10)
+    focal_scales: tuple[float, ...] = setting((), "A factor on each camera's focal length, as `calibrate` fits it.")
 
 
 @dataclass(frozen=True)
