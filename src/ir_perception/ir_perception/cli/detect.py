@@ -20,7 +20,11 @@ log = logging.getLogger(__name__)
 @options.config
 @options.stills
 @click.option("--masks", is_flag=True, help="Also write masks/<camera>/<image or frame>.png.")
-def detect(inputs: tuple[Path, ...], out: Path, config: Path | None, stills: bool, masks: bool) -> None:
+@click.option("--video", is_flag=True, help="Also write detections.mp4, with the targets marked.")
+@click.option("--bag", is_flag=True, help="Also write detections_bag, a ROS 2 bag of the node's topics.")
+def detect(
+    inputs: tuple[Path, ...], out: Path, config: Path | None, stills: bool, masks: bool, video: bool, bag: bool
+) -> None:
     """Finds the targets in a recording.
 
     INPUT is one bag, or one video, image folder or image per camera.
@@ -32,6 +36,14 @@ def detect(inputs: tuple[Path, ...], out: Path, config: Path | None, stills: boo
         writers = [stack.enter_context(jsonl_writer(out / "detections.jsonl"))]
         if masks:
             writers.append(stack.enter_context(mask_writer(out / "masks", inputs)))
+        if video:
+            from ir_perception.writers.video import video_writer
+
+            writers.append(stack.enter_context(video_writer(out / "detections.mp4", pipeline.rig, inputs, stills)))
+        if bag:
+            from ir_perception.writers.bag import bag_writer
+
+            writers.append(stack.enter_context(bag_writer(out / "detections_bag")))
         began = time.perf_counter()
         for result in options.results(recording, pipeline):
             for write in writers:

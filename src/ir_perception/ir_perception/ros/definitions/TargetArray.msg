@@ -1,0 +1,1 @@
+../../../../ir_msgs/msg/TargetArray.msg
