@@ -12,6 +12,7 @@ import numpy as np
 
 from ir_perception.arrays import Array
 from ir_perception.config import CameraConfig
+from ir_perception.defects import Defects
 from ir_perception.errors import InputError
 from ir_perception.frames import SECOND, Frame, check_size
 from ir_perception.intake.decode import decode_file
@@ -54,6 +55,7 @@ class Camera:
 
     def forget(self) -> None:
         """The next frame has nothing to do with the last."""
+        self.defects = Defects()
         self._sample: Array | None = None
         self._checksum: int | None = None
         self._changed_ns: int | None = None  # None: it has only ever sent one picture
@@ -88,6 +90,9 @@ class Camera:
             self._say_once(f"a height of {pixels.shape[0]} suggests telemetry rows; leave them out with `crop`.")
         pixels = np.ascontiguousarray(pixels)
         repeat = self._assess(pixels, step, frame.stamp_ns)
+        if not repeat:
+            self.defects.learn(pixels, self.noise)
+        pixels = self.defects.repair(pixels)
         return Shot(self.name, frame.stamp_ns, pixels, step, ignore, self.noise, self.state, repeat)
 
     def _grey(self, pixels: Array) -> Array:

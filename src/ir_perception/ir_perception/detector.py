@@ -2,7 +2,9 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from ir_perception.arrays import Array
 from ir_perception.blobs import Blob, Segmentation
@@ -85,7 +87,8 @@ class Detector:
             if shot.camera in self.rig.layout().wide:
                 wide[shot.camera] = (shot.pixels, result, shot.ignore)
             else:
-                found.candidates += [_lone(shot, blob, False) for blob in result.blobs]
+                blobs = self._unexplained(shot.camera, result.blobs, found.candidates)
+                found.candidates += [_lone(shot, blob, False) for blob in blobs]
                 found.candidates += [_lone(shot, blob, True) for blob in _near(result.faint, picture.hints)]
         if wide:
             paired, outvoted = self.views.fuse(wide, {shot.camera: shot.stamp_ns for shot in scene.alone})
@@ -93,6 +96,15 @@ class Detector:
             found.outvoted += outvoted
         watch.lap("vote")
         return found
+
+    def _unexplained(self, camera: str, blobs: list[Blob], candidates: Sequence[Candidate]) -> list[Blob]:
+        """A knocked camera's blobs, but for those that the cameras still in line have reported."""
+        if not (blobs and self.pixel and camera in self.pixel.agreement.misaligned):
+            return blobs
+        shift = np.divide(self.pixel.agreement.shifts.get(camera, (0, 0)), self.pixel.canvas.scale)
+        places = self.rig.mapping(camera).to_reference(np.array([(blob.x, blob.y) for blob in blobs])) + shift
+        known = [each.points[FUSED] for each in candidates if FUSED in each.points and not each.faint]
+        return [blob for blob, (x, y) in zip(blobs, places, strict=True) if not _near([replace(blob, x=x, y=y)], known)]
 
     def _build(self, aligned: Sequence[str]) -> PixelFusion | None:
         shapes = {name: self._shapes[name] for name in aligned if name in self._shapes}

@@ -19,6 +19,7 @@ class Frame:
     pixels: Array  # (H, W) of any number type, or (H, W, 3 or 4) in OpenCV's BGR order; never written to
     frame_id: str = ""  # its optical frame in TF
     name: str = ""  # the stem of the file that it came from
+    number: int | None = None  # its place in its video or folder, from 0
     source_stamp_ns: int | None = None  # the stamp as the camera gave it, where `stamp_ns` is a corrected one
 
 

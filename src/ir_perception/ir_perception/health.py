@@ -66,6 +66,7 @@ class Health:
         gate, detector = self._live.gate, self._live.pipeline.detector
         camera, clock, fusion = self._live.pipeline.cameras[name], gate.clocks.cameras[name], detector.pixel
         values: dict[str, object] = {"state": camera.state, "noise": f"{camera.noise:.3g}"}
+        values["stuck_pixels"] = camera.defects.count
         values["clock_offset_s"] = f"{clock.offset / SECOND:.3f}"
         if fusion:
             values["weight"] = f"{fusion.weights.get(name, 0):.2f}"

@@ -5,6 +5,7 @@ import difflib
 import math
 import types
 from collections.abc import Callable
+from functools import cache
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import voluptuous as vol
@@ -26,10 +27,15 @@ def parse(cls: type[T], data: Any, where: object, prefix: str = "") -> T:
     A ValueError from `__post_init__` is reported in the same way.
     """
     try:
-        return vol.Schema(_validator(cls))(data)
+        return _schema(cls)(data)
     except vol.Invalid as error:
         key = ".".join(filter(None, [prefix, *map(str, error.path)]))
         raise InputError(": ".join(filter(None, [str(where), key, error.msg]))) from error
+
+
+@cache
+def _schema(cls: type) -> vol.Schema:
+    return vol.Schema(_validator(cls))
 
 
 def _validator(hint: Any) -> Any:

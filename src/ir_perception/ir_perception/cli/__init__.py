@@ -1,5 +1,6 @@
 """The `ir-perception` command. Each subcommand is a module of its name, imported only when it is called."""
 
+import logging
 from importlib import import_module
 
 import click
@@ -18,4 +19,7 @@ class _Commands(click.Group):
 
 
 def main() -> None:
+    # Each command names its back end in its own output. Only an engine build is slow enough to need a commentary.
+    logging.getLogger("ir_perception.inference").setLevel(logging.WARNING)
+    logging.getLogger("ir_perception.inference.tensor_rt").setLevel(logging.INFO)
     run(_Commands("ir-perception", help="Finds, classifies and tracks tiny targets in thermal cameras."))

@@ -48,7 +48,9 @@ def _lines(report: dict[str, Any]) -> list[str]:
     lines = [f"Simulated mono16 cameras; {report['machine']['cores']} cores; {rows[0]['backend']}", ""]
     lines.append(f"{'Pipeline':38}  sets/s  p50 ms  p99 ms  outside networks ms    MB  x published")
     for name, row in zip(names, rows, strict=True):
-        figures = "{sets_per_s:8.1f}{latency_p50_ms:8.1f}{latency_p99_ms:8.1f}{outside_networks_ms:21.1f}{memory_mb:6.0f}"
+        figures = (
+            "{sets_per_s:8.1f}{latency_p50_ms:8.1f}{latency_p99_ms:8.1f}{outside_networks_ms:21.1f}{memory_mb:6.0f}"
+        )
         lines.append(name + figures.format(**row) + (f"{row['times_published']:13.0f}" if published else ""))
     lines += ["", f"{'Mean ms by stage':38}" + "".join(f"{stage:>10}" for stage in STAGES)]
     for name, row in zip(names, rows, strict=True):

@@ -13,7 +13,7 @@ TILE = 16  # in pixels of the half-size picture
 TEXTURED = 2.0  # detail over noise, in energy, from which a tile says anything
 MIN_SHARE = 0.06  # of the tiles: fewer could all be targets, which parallax displaces
 ALIGNED = 0.5  # correlation that the best fifth of the tiles must reach; near ground never does
-BLURRED = 0.5  # of the sharpest camera's detail, in amplitude
+BLURRED = 0.62  # of every other camera's detail, in amplitude; against just one, its dirt would pass for sharpness
 PATIENCE = 2  # checks in a row
 
 
@@ -22,6 +22,7 @@ class Agreement:
 
     def __init__(self) -> None:
         self.misaligned: set[str] = set()
+        self.shifts: dict[str, tuple[float, float]] = {}  # that would bring them back, in canvas pixels
         self.blurred: set[str] = set()
         self._doubts: Counter[str] = Counter()
 
@@ -52,14 +53,20 @@ class Agreement:
                 correlation = tiles(details[i] * details[j])[both] / np.sqrt(a[both].astype(float) * b[both])
                 (agree if np.quantile(correlation, 0.8) > ALIGNED else differ).update((cameras[i], cameras[j]))
             either = shared & (np.maximum(a, b) > TEXTURED * max(noise[i], noise[j]))
+            either &= (a > 0.1 * noise[i]) & (b > 0.1 * noise[j])
             if either.sum() >= needed:
                 ratio = float(np.median(a[either].astype(float) / b[either])) ** 0.5
                 for camera, relative in ((cameras[i], ratio), (cameras[j], 1 / ratio)):
-                    sharpness[camera] = min(sharpness.get(camera, 1.0), relative)
+                    sharpness[camera] = max(sharpness.get(camera, 0.0), relative)
         self.blurred = (self.blurred - set(sharpness)) | {name for name, each in sharpness.items() if each < BLURRED}
         # Where no two agree there is no telling who moved; one camera stays, so that tracks keep their picture.
         strays = [name for name in cameras if name in differ - agree - self.blurred]
         self._settle(aligned=agree, strays=strays if agree else strays[1:])
+        sound = [k for k, name in enumerate(cameras) if name not in self.misaligned]
+        for k, name in enumerate(cameras):
+            if sound and name in self.misaligned:
+                (dx, dy), _ = cv2.phaseCorrelate(details[k], details[sound[0]])
+                self.shifts[name] = 2 * dx, 2 * dy
 
     def _settle(self, aligned: set[str], strays: Sequence[str]) -> None:
         self._doubts.update(strays)

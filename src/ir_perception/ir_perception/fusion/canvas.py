@@ -51,7 +51,9 @@ class Canvas:
         return cv2.remap(pixels, *self._maps[camera], cv2.INTER_LINEAR, dst=out, borderMode=cv2.BORDER_REFLECT_101)
 
     def sees(self, camera: str, x: float, y: float) -> bool:
-        return bool(self.coverage[camera][round(y), round(x)] > 1e-4)
+        row, column = round(y), round(x)
+        inside = 0 <= row < self.shape[0] and 0 <= column < self.shape[1]
+        return inside and bool(self.coverage[camera][row, column] > 1e-4)
 
     def shared_pixels(self, a: str, b: str, count: int) -> tuple[Array, Array]:
         """Flat indices into both cameras' pictures, of about `count` places that both see."""

@@ -92,24 +92,23 @@ def _count(blend: Blend, blob: Blob) -> _Ballot | None:
 
 def _search(blend: Blend, ballot: _Ballot, blob: Blob, radius: float) -> None:
     """Replaces the fused blob by each camera's own, and turns those that have one elsewhere into supporters."""
+    canvas, cameras = blend.canvas, blend.cameras
     own = parallax.outline(blend.layers[ballot.lead], blob, ballot.sign)
-    found = parallax.copies(blend.layers, blend.noise, ballot.lead, own, ballot.sign, radius * blend.canvas.scale)
-    for k, copy in {**found, ballot.lead: own}.items():
-        if (blend.trusted[k] or k == ballot.lead) and blend.canvas.sees(blend.cameras[k], copy.x, copy.y):
-            ballot.support[k] = copy
-            ballot.oppose.discard(k)
-    # Near its edge, a camera's copy may be out of its view.
-    reach = max(own.w, own.h) + radius / 4
-    height, width = blend.canvas.shape
-    around = [(own.x - reach, own.y), (own.x + reach, own.y), (own.x, own.y - reach), (own.x, own.y + reach)]
-    ballot.oppose = {
-        k
-        for k in ballot.oppose
-        if all(
-            0 <= x <= width - 1 and 0 <= y <= height - 1 and blend.canvas.sees(blend.cameras[k], x, y)
-            for x, y in around
-        )
+    found = parallax.copies(blend.layers, blend.noise, ballot.lead, own, ballot.sign, radius * canvas.scale)
+    found = {
+        k: copy
+        for k, copy in {**found, ballot.lead: own}.items()
+        if (blend.trusted[k] or k == ballot.lead) and canvas.sees(cameras[k], copy.x, copy.y)
     }
+    # Near its edge, a camera's copy may be out of its view.
+    reach = max(own.w, own.h)
+    around = [(own.x + dx, own.y + dy) for dx, dy in ((-reach, 0), (reach, 0), (0, -reach), (0, reach))]
+    against = {k for k in ballot.oppose - set(found) if all(canvas.sees(cameras[k], x, y) for x, y in around)}
+    # Parallax shows in every camera. A lookalike in just some is likelier another insect or stuck pixel.
+    if against:
+        found = {k: copy for k, copy in found.items() if k not in ballot.oppose or _covers(own, copy)}
+    ballot.support.update(found)
+    ballot.oppose = against
 
 
 def _covers(whole: Blob | None, piece: Blob) -> bool:

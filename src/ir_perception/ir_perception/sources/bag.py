@@ -27,12 +27,13 @@ class BagRecording(Recording):
         if not counts:
             raise InputError(f"{path}: the bag holds no Image or CompressedImage messages")
         if config.cameras:
-            self._topics = [self._find(config, camera, list(counts)) for camera in config.cameras]
+            topics = [self._find(config, camera, list(counts)) for camera in config.cameras]
         else:
-            self._topics = sorted(name for name in counts if name == base_topic(name) or base_topic(name) not in counts)
-            config = with_cameras(config, _without_image_names(self._topics))
-        sources = [f"{path} ({topic})" for topic in self._topics]
-        super().__init__(config, sources, max(counts[topic] for topic in self._topics))
+            topics = sorted(name for name in counts if name == base_topic(name) or base_topic(name) not in counts)
+            config = with_cameras(config, _without_image_names(topics))
+        sources = [f"{path} ({topic})" for topic in topics]
+        super().__init__(config, sources, max(counts[topic] for topic in topics))
+        self.topics = dict(zip(config.cameras, topics, strict=True))
 
     def _find(self, config: Config, camera: str, recorded: Sequence[str]) -> str:
         """A relative topic may be in any one namespace, and a compressed copy serves where the raw one is absent."""
@@ -46,7 +47,7 @@ class BagRecording(Recording):
         raise InputError(f"{self._path}: no single topic {topic} for camera {camera}; it has {', '.join(recorded)}")
 
     def _events(self) -> Iterator[Event]:
-        pairs = list(zip(self.config.cameras, self._topics, strict=True))
+        pairs = list(self.topics.items())
         with self._opened() as reader:
             images = {c.id: [name for name, topic in pairs if topic == c.topic] for c in reader.connections}
             infos = {

@@ -104,7 +104,7 @@ class MediaRecording(Recording):
         for index, (name, pixels) in enumerate(reader):
             stamp = index * reader.period
             if not isinstance(pixels, InputError):
-                yield Frame(camera, stamp + offset, pixels, name=name, source_stamp_ns=stamp)
+                yield Frame(camera, stamp + offset, pixels, name=name, number=index, source_stamp_ns=stamp)
             elif reader.length == 1:
                 raise pixels
             else:

@@ -28,6 +28,7 @@ class Recording(ABC):
     def __init__(self, config: Config, sources: Sequence[str], length: int) -> None:
         self.config = config  # with `cameras` filled in
         self.sources = dict(zip(config.cameras, sources, strict=True))  # each camera's file or topic
+        self.topics: dict[str, str] = {}  # by camera, for a bag
         self.length = length  # about how many sets it holds
         self.gate = Gate(config, max(config.sync.max_wait, MAX_WAIT))
 
