@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 @options.config
 @options.stills
 @click.option("--masks", is_flag=True, help="Also write masks/<camera>/<image or frame>.png.")
-@click.option("--video", is_flag=True, help="Also write detections.mp4, with the targets marked.")
+@options.video
 @click.option("--bag", is_flag=True, help="Also write detections_bag, a ROS 2 bag of the node's topics.")
 def detect(
     inputs: tuple[Path, ...], out: Path, config: Path | None, stills: bool, masks: bool, video: bool, bag: bool
@@ -53,4 +53,5 @@ def detect(
     if truncated:
         log.warning("%d sets reached a limit and may lack targets; raise detection.max_windows.", truncated)
     rate = sets / (time.perf_counter() - began)
-    click.echo(f"{sets} sets at {rate:.0f} a second: {sightings} detections, {len(tracks)} tracks, in {out}")
+    click.echo(f"{sets} sets at {rate:.0f} a second on {pipeline.backend.name}")
+    click.echo(f"{sightings} detections, {len(tracks)} tracks, in {out}")

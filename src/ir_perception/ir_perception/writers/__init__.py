@@ -10,9 +10,15 @@ import cv2
 
 from ir_perception.errors import InputError
 from ir_perception.files import replacing
+from ir_perception.frames import Frame
 from ir_perception.targets import Result
 
 Writer = Callable[[Result], object]
+
+
+def number_of(frame: Frame, result: Result) -> int:
+    """Its place in its video or folder, or that of its set in a bag."""
+    return result.index if frame.number is None else frame.number
 
 
 @contextmanager
@@ -30,7 +36,7 @@ def mask_writer(folder: Path, inputs: Sequence[Path]) -> Iterator[Writer]:
             place = folder / frame.camera
             if place.resolve() in sources:
                 raise InputError(f"{place}: the masks would overwrite this input; choose another --out")
-            file = scratch / frame.camera / f"{frame.name or result.index}.png"
+            file = scratch / frame.camera / f"{frame.name or number_of(frame, result)}.png"
             file.parent.mkdir(exist_ok=True)
             file.write_bytes(cv2.imencode(".png", result.mask(frame))[1].tobytes())
 
