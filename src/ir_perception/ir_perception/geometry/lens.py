@@ -12,6 +12,7 @@ from ir_perception.arrays import Array
 from ir_perception.geometry.pose import unit
 
 TABLE = 8192  # samples of the radial curve
+MAX_STEPS = 40  # to undo tangential distortion; three or four do, but where the curve is nearly flat
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,9 @@ class Lens:
         """The lens of a part of the picture."""
         return replace(self, width=width, height=height, cx=self.cx - left, cy=self.cy - top)
 
+    def zoomed(self, factor: float) -> Lens:
+        return replace(self, fx=self.fx * factor, fy=self.fy * factor)
+
     def scaled(self, x: float, y: float) -> Lens:
         """The lens of the picture resized by these factors."""
         return replace(
@@ -85,8 +89,10 @@ class Lens:
         seen = points = (pixels[:, 0] - self.cx) / self.fx + 1j * ((pixels[:, 1] - self.cy) / self.fy)
         if any(self.distortion):
             points = self._straightened(seen)
-            for _ in range(0 if self.fisheye or not any(self.distortion[2:4]) else 4):
-                points = self._straightened(seen - self._tangential(points))
+            for _ in range(0 if self.fisheye or not any(self.distortion[2:4]) else MAX_STEPS):
+                before, points = points, self._straightened(seen - self._tangential(points))
+                if not (np.abs(points - before) > 1e-6).any():
+                    break
         radius = np.abs(points)
         if self.fisheye:
             points, z = points * np.sinc(radius / math.pi), np.cos(radius)
@@ -126,5 +132,8 @@ class Lens:
         ideal = np.linspace(0, math.pi, TABLE) if self.fisheye else np.tan(np.linspace(0, 1.5, TABLE))
         with np.errstate(all="ignore"):
             bent = ideal * self._gain(ideal * ideal)
-        end = int(np.argmin(np.append(np.diff(bent) > 0, False))) + 1
+        slopes = np.diff(bent) / np.diff(ideal)
+        # A rational model may shoot up towards a pole instead of folding back.
+        sound = (slopes > 0) & ((slopes < 4 * np.minimum.accumulate(slopes)) | (not any(self.distortion[5:])))
+        end = int(np.argmin(np.append(sound, False))) + 1
         return ideal[:end], bent[:end]

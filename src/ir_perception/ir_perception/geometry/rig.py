@@ -32,8 +32,10 @@ class Rig:
     def __init__(self, config: Config) -> None:
         self.config = config
         self.version = 0  # rises whenever the layout, a mapping, a lens or a pose changes
+        self.advises = True  # whether it says how to calibrate cameras that it cannot fuse
         self._files = _read_files(config)
         self._homographies = _homographies(config)
+        self._zooms = _zooms(config)
         self._transforms = Transforms()
         self._seen: dict[str, tuple[int, int, str]] = {}
         self._infos: dict[str, tuple[str, tuple[Any, ...]]] = {}
@@ -73,7 +75,7 @@ class Rig:
         return self._placement.frame_id
 
     def layout(self) -> Layout:
-        if self._advice and self._waited >= PATIENCE * len(self.config.cameras):
+        if self.advises and self._advice and self._waited >= PATIENCE * len(self.config.cameras):
             self._warn(self._advice, "advice")
         return self._layout
 
@@ -122,7 +124,7 @@ class Rig:
 
     def _update(self) -> None:
         cameras = self.config.cameras
-        self._lenses = {name: lens for name in cameras if (lens := self._find_lens(name))}
+        self._lenses = {name: lens.zoomed(self._zooms[name]) for name in cameras if (lens := self._find_lens(name))}
         named = {name: self._seen.get(name, (0, 0, ""))[2] or self._infos.get(name, ("",))[0] for name in cameras}
         self._frames = {name: frame.lstrip("/") for name, frame in named.items() if frame}
         first = next(iter(self._lenses), cameras[0])
@@ -181,6 +183,13 @@ def _read_files(config: Config) -> dict[str, Calibration]:
                     raise InputError(f"{own.path}: {own.entry} would be both camera '{other}' and camera '{name}'")
             files[name] = own
     return files
+
+
+def _zooms(config: Config) -> dict[str, float]:
+    scales = config.geometry.focal_scales or (1.0,) * len(config.cameras)
+    if len(scales) != len(config.cameras) or not all(0.5 <= scale <= 2 for scale in scales):
+        raise InputError(f"geometry.focal_scales needs a number from 0.5 to 2 for each of {', '.join(config.cameras)}")
+    return dict(zip(config.cameras, scales, strict=True))
 
 
 def _homographies(config: Config) -> dict[str, Homography]:

@@ -12,8 +12,8 @@ from ir_perception.simulation.sprites import BEATS, Sprite, sprite
 # Width in px, range in `distance`s, top speed across the view in px/s at a width of 640, and bobbing in px and Hz.
 HABITS = {
     "drone": (13.0, 1.0, 45.0, 1.5, 0.4),
-    "bird": (11.0, 0.9, 80.0, 3.0, 0.8),
-    "airplane": (22.0, 3.0, 30.0, 0.0, 0.0),
+    "bird": (7.0, 0.9, 80.0, 3.0, 0.8),
+    "airplane": (10.0, 3.0, 30.0, 0.0, 0.0),
     "point": (1.5, 1.0, 45.0, 1.5, 0.4),
 }
 FEW = 6  # up to this many targets keep to lanes of their own; more cross each other

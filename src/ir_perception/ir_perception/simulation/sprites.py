@@ -24,24 +24,19 @@ class Sprite(NamedTuple):
 def _strokes(kind: str, beat: int) -> list[tuple[float, ...]]:
     """Lines from x, y to x, y with a thickness and a heat, for a target 1 wide that faces right."""
     if kind == "drone":
-        half = [
-            (0.1, -0.03, 0.4, -0.08, 0.07, 0.55),
-            (0.4, -0.11, 0.4, -0.06, 0.16, 0.9),
-            (0.1, 0.05, 0.17, 0.26, 0.04, 0.35),
-        ]
-        return [*half, *((-a, b, -c, d, *rest) for a, b, c, d, *rest in half), (-0.06, 0, 0.06, 0, 0.24, 1)]
+        half = [(0.1, 0, 0.38, -0.05, 0.14, 0.9), (0.4, -0.08, 0.4, -0.05, 0.2, 1), (0.1, 0.05, 0.17, 0.26, 0.05, 0.5)]
+        return [*half, *((-a, b, -c, d, *rest) for a, b, c, d, *rest in half), (-0.06, 0, 0.06, 0, 0.26, 1)]
     if kind == "bird":
-        lift = 0.3 * math.cos(2 * math.pi * beat / BEATS)
-        wings = [(0, 0, 0.25 * side, -0.7 * lift - 0.05, 0.13, 0.55) for side in (-1, 1)]
-        tips = [(0.25 * side, -0.7 * lift - 0.05, 0.48 * side, -lift, 0.07, 0.35) for side in (-1, 1)]
-        return [*tips, *wings, (-0.08, 0.04, 0.1, 0, 0.18, 1)]
+        lift = 0.35 * math.cos(2 * math.pi * beat / BEATS)
+        wings = [(0, 0, 0.25 * side, -0.7 * lift - 0.05, 0.2, 0.5) for side in (-1, 1)]
+        tips = [(0.25 * side, -0.7 * lift - 0.05, 0.45 * side, -lift, 0.1, 0.3) for side in (-1, 1)]
+        return [*tips, *wings, (-0.06, 0.04, 0.06, 0, 0.36, 1)]
     if kind == "airplane":
-        frame = [
-            (-0.45, 0, 0.45, -0.02, 0.1, 0.5),
-            (-0.36, 0, -0.46, -0.17, 0.06, 0.4),
-            (0.1, 0, -0.12, 0.07, 0.06, 0.5),
+        return [
+            (-0.42, 0, 0.42, 0, 0.14, 0.45),
+            (-0.36, 0, -0.44, -0.17, 0.08, 0.3),
+            (-0.12, 0.03, 0.12, 0.03, 0.16, 1),
         ]
-        return [*frame, (0.02, 0.06, 0.1, 0.06, 0.09, 1)]
     return [(0, 0, 0, 0, 1, 1)]
 
 

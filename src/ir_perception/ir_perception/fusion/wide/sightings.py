@@ -64,6 +64,7 @@ def centres(pixels: Array, blobs: list[Blob]) -> Array:
     peak = patches[:, reach - 1 : reach + 2, reach - 1 : reach + 2].mean((1, 2))
     patches *= np.sign(peak)[:, None, None]
     np.maximum(patches - 0.2 * np.abs(peak)[:, None, None], 0, out=patches)
+    _fence_off(patches, axes - start[..., None], start, places)
     found, width = start, (0.5 * sizes + 0.8)[..., None]
     for _ in range(3):
         window = np.exp(-0.5 * ((axes - found[..., None]) / width) ** 2).astype(np.float32)
@@ -72,3 +73,13 @@ def centres(pixels: Array, blobs: list[Blob]) -> Array:
     trusted = (np.abs(found - start) < 1 + sizes / 4).all(1)
     places[small] = np.where(trusted[:, None], found, start)
     return places
+
+
+def _fence_off(patches: Array, offsets: Array, own: Array, everyone: Array) -> None:
+    """Blanks the pixels that are nearer to the next blob, and those opposite, so that neither side pulls."""
+    steps = (everyone @ (1, 1j)) - (own @ (1, 1j))[:, None]
+    steps[steps == 0] = 1e9
+    step = steps[np.arange(len(own)), np.abs(steps).argmin(1)]
+    for row in np.flatnonzero(np.abs(step) < patches.shape[1]):
+        along = ((offsets[row, 0] + 1j * offsets[row, 1, :, None]) / step[row]).real
+        patches[row] *= np.clip((0.5 - np.abs(along)) * abs(step[row]) + 0.5, 0, 1)

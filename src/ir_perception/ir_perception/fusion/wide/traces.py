@@ -7,7 +7,7 @@ from ir_perception.arrays import Array
 
 HALF_STRIP = 10  # px to each side of the epipolar line that are read
 LINE = 2  # and that may hold the target
-TRACE = 3.8  # deviations that noise seldom reaches along a line
+TRACE = np.array([3.8, 2.5])  # deviations that noise seldom reaches along a line
 SHARES = np.array([0.5, 0.3])  # of the expected response that a trace must reach, as a sharp spot or a blurred one
 PLAIN = 8.0  # deviations at which the segmenter can be counted on
 

@@ -1,0 +1,1 @@
+"""Finds a rig's geometry from a recording: homographies from the scenery, or orientations from a flight."""
