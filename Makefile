@@ -15,3 +15,4 @@ lint: setup
 
 test: lint
 	.venv/bin/with-ros python -m pytest -q
+	tools/test-humble.sh

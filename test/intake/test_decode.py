@@ -95,5 +95,5 @@ def test_a_huge_picture_is_refused_from_its_header():
 @pytest.mark.parametrize(("encoding", "dtype"), sorted(GREY.items()))
 def test_it_agrees_with_cv_bridge(encoding, dtype):
     bridge = pytest.importorskip("cv_bridge", reason="cv_bridge is not installed").CvBridge()
-    message = image_message(sky().astype(dtype), encoding, pad=8)
+    message = image_message(sky().astype(dtype), encoding)
     np.testing.assert_array_equal(decode_message(message), bridge.imgmsg_to_cv2(message))

@@ -13,7 +13,7 @@ def entries(config: Config) -> Iterator[tuple[str, "Field[Any]", Any]]:
     for field in fields(config):
         value = getattr(config, field.name)
         if field.name == "per_camera":
-            sections = {name: config.camera(name) for name in config.cameras}
+            sections: dict[str, Any] = {name: config.camera(name) for name in config.cameras}
         elif is_dataclass(value):
             sections = {field.name: value}
         else:

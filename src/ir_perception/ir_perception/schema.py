@@ -6,7 +6,7 @@ import math
 import types
 from collections.abc import Callable
 from functools import cache
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 import voluptuous as vol
 
@@ -27,7 +27,7 @@ def parse(cls: type[T], data: Any, where: object, prefix: str = "") -> T:
     A ValueError from `__post_init__` is reported in the same way.
     """
     try:
-        return _schema(cls)(data)
+        return _schema(cast(Any, cls))(data)
     except vol.Invalid as error:
         key = ".".join(filter(None, [prefix, *map(str, error.path)]))
         raise InputError(": ".join(filter(None, [str(where), key, error.msg]))) from error

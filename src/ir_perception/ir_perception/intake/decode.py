@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import cv2
@@ -46,13 +47,16 @@ def decode_message(message: Any) -> Array:
 
 def decode_file(data: Any) -> Array:
     """The bytes of a PNG, TIFF, JPEG, PGM or other image file. The content decides the format and the depth."""
-    from PIL import Image
+    from PIL import Image, UnidentifiedImageError
 
     try:
         # OpenCV cannot give a size without allocating the picture, and a small file can claim a huge one.
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), suppress(UnidentifiedImageError):
             warnings.simplefilter("ignore")
-            check_size(*Image.open(io.BytesIO(data)).size)
+            image = Image.open(io.BytesIO(data))
+            check_size(*image.size)
+            if image.format == "JPEG":  # OpenCV 4 fills the rest of one that is cut short with grey, and says nothing
+                return np.asarray(image) if image.mode == "L" else np.asarray(image.convert("RGB"))[..., _RGB]
         pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
     except Image.DecompressionBombError as error:
         raise InputError("the image is far past the size limit") from error
@@ -60,6 +64,7 @@ def decode_file(data: Any) -> Array:
         pixels = None
     if pixels is None:
         raise InputError(f"its {len(data)} bytes are not a whole image in a known format")
+    check_size(*pixels.shape[1::-1])
     return pixels[..., _BGR] if pixels.ndim == 3 else pixels
 
 

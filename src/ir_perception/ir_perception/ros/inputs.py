@@ -108,23 +108,24 @@ class Inputs:
         wanted = [(TFMessage, "/tf_static", partial(on_tf, True), LATCHED)]
         if config.geometry.output_frame or config.geometry.rig_frame:
             wanted.append((TFMessage, "/tf", partial(on_tf, False), QoSProfile(depth=100)))
-        self._infos = {
+        infos = {
             name: InfoInput(node, info_topic(camera.topic), partial(on_info, name))
             for name, camera in self.cameras.items()
             if not config.camera(name).calibration
         }
+        self._followers: list[CameraInput | InfoInput] = [*self.cameras.values(), *infos.values()]
         self._subscriptions = [node.create_subscription(*each) for each in wanted]
         self._timer = steady_timer(node, REVIEW, self._review)
 
     def close(self) -> None:
         self._node.destroy_timer(self._timer)
-        for each in (*self.cameras.values(), *self._infos.values()):
+        for each in self._followers:
             each.close()
         for subscription in self._subscriptions:
             self._node.destroy_subscription(subscription)
 
     def _review(self) -> None:
-        for each in (*self.cameras.values(), *self._infos.values()):
+        for each in self._followers:
             each.review()
 
 

@@ -30,7 +30,9 @@ def assign(
     if len(set(rows.tolist())) < len(rows) or len(set(columns.tolist())) < len(columns):
         rows, columns = solver()(cost)
     return [
-        (tracks[row], candidates[column]) for row, column in zip(rows, columns, strict=True) if allowed[row, column]
+        (tracks[row], candidates[column])
+        for row, column in zip(rows.tolist(), columns.tolist(), strict=True)
+        if allowed[row, column]
     ]
 
 
