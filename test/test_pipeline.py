@@ -135,6 +135,17 @@ def test_a_frozen_camera_is_no_evidence_but_a_still_picture_is_searched():
     assert all(pipeline.process([Frame("a", stamp(index), pixels)]).targets for index in range(20))
 
 
+def test_300_frames_of_empty_sky_confirm_no_track():
+    pipeline = one_camera()
+    results = [pipeline.process(frame_set(index, [], "a")) for index in range(300)]
+    assert [target for result in results for target in result.targets if target.track] == []
+
+
+def test_a_jet_palette_that_was_not_named_gets_a_warning(stills, caplog):
+    found(stills, cv2.applyColorMap((sky([SPOT]) - 7970).astype(np.uint8), cv2.COLORMAP_JET), "jet")
+    assert "brightness may not be heat" in caplog.text
+
+
 def test_reaching_the_window_limit_is_reported(stills):
     pixels = sky([(x, y) for x in range(20, 320, 40) for y in range(20, 256, 40)], size=(320, 256))
     result = stills.process([Frame("a", 0, pixels)])

@@ -43,8 +43,12 @@ class Pipeline:
         self.rig = Rig(replace(self.config, cameras=self.config.cameras or (ANY_CAMERA,)))
         self.bundle = Bundle.open(self.config.model)
         self.backend = open_backend(self.config.backend, self.config.threads)
-        self._classifier = classifier or Classifier(self.bundle, self.backend)
-        self.detector = Detector(self.rig, Segmenter(self.bundle, self.backend), self.config.fusion)
+        try:
+            self._classifier = classifier or Classifier(self.bundle, self.backend)
+            self.detector = Detector(self.rig, Segmenter(self.bundle, self.backend), self.config.fusion)
+        except BaseException:
+            self.close()
+            raise
         self._tracker = Tracker(self.config.tracking, self._classifier.belief)
         self._motions: dict[str, Motion] = {}
         self._index = 0

@@ -19,7 +19,7 @@ from ir_perception.pipeline import Pipeline
 from ir_perception.ros.diagnostics import Diagnostics
 from ir_perception.ros.inputs import Inputs
 from ir_perception.ros.outputs import Outputs
-from ir_perception.ros.process import run, steady_timer
+from ir_perception.ros.process import interruptible, run, steady_timer
 from ir_perception.ros.settings import Settings, read_config, take_files
 from ir_perception.tracking.assignment import solver
 
@@ -77,7 +77,8 @@ class PerceptionNode(LifecycleNode):
         return TransitionCallbackReturn.SUCCESS
 
     def _load(self) -> None:
-        self._pipeline = self._loaded.enter_context(Pipeline(self._settings.config))
+        with interruptible():
+            self._pipeline = self._loaded.enter_context(Pipeline(self._settings.config))
         self._outputs = Outputs(self, self._settings.config.cameras)
         self._loaded.callback(self._outputs.close)
         solver()

@@ -4,7 +4,8 @@ import logging
 import signal
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import rclpy
@@ -16,6 +17,8 @@ from rclpy.signals import SignalHandlerOptions
 from ir_perception.errors import InferenceError, InputError
 from ir_perception.transport import large_frames
 
+SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
 
 class Finished(Exception):
     """Raised by a callback when its node has done its work."""
@@ -24,7 +27,7 @@ class Finished(Exception):
 def run(make_node: Callable[[], Node], arguments: Sequence[str] | None = None) -> None:
     """Spins the node until SIGINT, SIGTERM or `Finished`. Its `destroy_node` must stop its threads."""
     stop, node = threading.Event(), None
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in SIGNALS:
         signal.signal(number, lambda *_: stop.set())
     try:
         with large_frames():
@@ -38,7 +41,7 @@ def run(make_node: Callable[[], Node], arguments: Sequence[str] | None = None) -
         executor.add_node(node)
         while not stop.is_set():
             executor.spin_once(timeout_sec=0.2)
-    except Finished:
+    except (Finished, KeyboardInterrupt):
         pass
     except (InputError, InferenceError) as error:
         print(f"error: {error}", file=sys.stderr)
@@ -47,6 +50,17 @@ def run(make_node: Callable[[], Node], arguments: Sequence[str] | None = None) -
         if node is not None:
             node.destroy_node()
         rclpy.try_shutdown()
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """For long work in a callback, such as building an engine, which a signal must not have to wait for."""
+    before = {number: signal.signal(number, signal.default_int_handler) for number in SIGNALS}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def steady_timer(node: Node, seconds: float, callback: Callable[[], None]) -> Any:

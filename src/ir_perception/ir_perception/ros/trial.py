@@ -59,10 +59,13 @@ class Trial:
     def connect(self, cameras: Iterable[str] | None = None, qos: Any = qos_profile_sensor_data) -> None:
         """Makes the cameras' publishers, and waits until the node listens to them."""
         for name in self.cameras if cameras is None else cameras:
-            self.publishers[name] = self.client.create_publisher(Image, f"{name}/image_raw", qos)
+            self.add_camera(name, qos)
         self.wait(
             lambda: self.statuses and all(p.get_subscription_count() for p in self.publishers.values()), START_TIMEOUT
         )
+
+    def add_camera(self, name: str, qos: Any = qos_profile_sensor_data) -> None:
+        self.publishers[name] = self.client.create_publisher(Image, f"{name}/image_raw", qos)
 
     def send(self, frames: Sequence[Frame]) -> None:
         self.sent[min(frame.stamp_ns for frame in frames)] = time.monotonic()

@@ -74,7 +74,7 @@ class Simulator:
         parameters: dict[str, Any] = {"cameras": list(self.sensors), "geometry": {"rig_frame": RIG_FRAME}}
         by_homography = scenario.rig == "aligned" and not scenario.distortion
         for name, sensor in self.sensors.items():
-            own = parameters[name] = dict[str, Any](topic=f"/{name}/image_raw")
+            own = parameters[name] = dict[str, Any](topic=f"{name}/image_raw")
             own["hfov_deg"] = math.degrees(2 * math.atan(scenario.width / 2 / scenario.focal_px))
             if by_homography:
                 turn = first.pose.rotation.T @ sensor.pose.rotation

@@ -14,11 +14,13 @@ from ir_perception.errors import InputError
 from ir_perception.sources.recording import Event, Recording, with_cameras
 from ir_perception.topics import COMPRESSED_SUFFIX, IMAGE_TYPES, INFO_TYPE, base_topic, info_topic
 
+REPAIR = "If it was cut short, try `mcap recover`, sqlite3's `.recover`, or `rosbag reindex` for ROS 1."
+
 
 class BagRecording(Recording):
     def __init__(self, path: Path, config: Config) -> None:
         self._path = path.parent if path.name == "metadata.yaml" else path
-        with self._opened() as reader:
+        with self.opened() as reader:
             counts = {
                 name: topic.msgcount
                 for name, topic in reader.topics.items()
@@ -48,7 +50,7 @@ class BagRecording(Recording):
 
     def _events(self) -> Iterator[Event]:
         pairs = list(self.topics.items())
-        with self._opened() as reader:
+        with self.opened() as reader:
             images = {c.id: [name for name, topic in pairs if topic == c.topic] for c in reader.connections}
             infos = {
                 c.id: [name for name, topic in pairs if info_topic(topic) == c.topic and c.msgtype == INFO_TYPE]
@@ -72,17 +74,24 @@ class BagRecording(Recording):
         yield from self.gate.sync.sets(None)
 
     @contextmanager
-    def _opened(self) -> Iterator[AnyReader]:
+    def opened(self) -> Iterator[AnyReader]:
         try:
             # Bags from Humble and earlier carry no message definitions.
-            reader = AnyReader([self._path], default_typestore=get_typestore(Stores.ROS2_HUMBLE))
+            reader = AnyReader(_parts(self._path), default_typestore=get_typestore(Stores.ROS2_HUMBLE))
             reader.open()
             with closing(reader):
                 yield reader
         except InputError:
             raise
         except Exception as error:  # each storage format and compressor has errors of its own
-            raise InputError(f"{self._path}: the bag cannot be read: {error}") from error
+            raise InputError(f"{self._path}: the bag cannot be read: {str(error).rstrip('.')}. {REPAIR}") from error
+
+
+def _parts(path: Path) -> list[Path]:
+    """A recorder that lost power has left its files, but no metadata.yaml."""
+    if not path.is_dir() or (path / "metadata.yaml").exists():
+        return [path]
+    return sorted(each for each in path.iterdir() if each.suffix in (".db3", ".mcap")) or [path]
 
 
 def _without_image_names(topics: Sequence[str]) -> list[list[str]]:
