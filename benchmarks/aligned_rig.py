@@ -1,6 +1,6 @@
 """The figures of docs/fusion.md: what three aligned, simulated cameras gain over one.
 
-usage: aligned_rig.py [--seed N] [--plot PNG] [noise] [artefacts] [faults] [approach]
+usage: aligned_rig.py [--seed N] [--plot PNG] [noise] [artefacts] [faults] [displaced] [approach]
 """
 
 import argparse
@@ -124,6 +124,15 @@ def faults(seed, _):
             print(f"| {camera} {kind} | {best} | {score(scenarios, WAYS[3], range(60), False)} |", flush=True)
 
 
+def displaced(seed, _):
+    print("\nPd / false alarms a frame, with tracking\n| copies apart | peak / noise | one camera | three |")
+    for title, change in (("free-running", {"free_running": True, "speed": 3}), ("6 px parallax", {"baseline": 0.9})):
+        for ratio in (5, 10):
+            scenarios = seeded(replace(POINTS, contrast=ratio * NOISE, **change), seed)
+            counts = (score(scenarios, way, range(45), False) for way in WAYS[::3])
+            print(f"| {title} | {ratio} | " + " | ".join(map(str, counts)) + " |", flush=True)
+
+
 def approach(seed, _):
     print("\na target that grows to 100 px\n| baseline | sets | missed | reported twice or stray |")
     for baseline in (0.06, 0.2):
@@ -132,7 +141,7 @@ def approach(seed, _):
 
 
 if __name__ == "__main__":
-    PARTS = {part.__name__: part for part in (noise, artefacts, faults, approach)}
+    PARTS = {part.__name__: part for part in (noise, artefacts, faults, displaced, approach)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(PARTS))
     parser.add_argument("--seed", type=int, default=9000, help="tune on others than the default")

@@ -66,12 +66,9 @@ def main():
         seconds, settled = time.monotonic() - began, slice(2 * RATE, None)
     gap, growth = np.diff(times[settled]).max(), max(memory, default=0) - (memory or [0])[0]
     p50, p99, worst = 1000 * np.quantile(latencies[settled], (0.5, 0.99, 1))
-    print(
-        f"{seconds / 60:.1f} min: {len(trial.sent)} sets sent at {len(trial.sent) / seconds:.0f} Hz, {len(times)} answered"
-    )
-    print(
-        f"the node reports {counts['dropped']} dropped and {counts['failed']} failed; {targets / len(times):.2f} targets a set"
-    )
+    sent, answered = len(trial.sent), len(times)
+    print(f"{seconds / 60:.1f} min: {sent} sets sent at {sent / seconds:.0f} Hz, {answered} answered")
+    print(f"{counts['dropped']} reported dropped, {counts['failed']} failed; {targets / answered:.2f} targets a set")
     print(f"latency p50 {p50:.0f} ms, p99 {p99:.0f} ms, worst {worst:.0f} ms; longest silence {gap:.2f} s")
     if memory:
         print(f"memory {memory[0]:.0f} MB after a minute, and at most {growth:.1f} MB more")

@@ -71,6 +71,8 @@ def test_a_wrong_key_or_value_is_refused_by_name(tmp_path, lines, message):
         (CLEAN.replace("ir_perception", "ir_percepton"), "no section for the node"),
         ("a: &a {b: *a}", "more than|recursive"),
         ("just words", "expected keys"),
+        ("# nothing but a comment", "holds no parameters"),
+        (CLEAN.replace("cameras: ", "cameras:\xa0"), "non-breaking space"),
     ],
 )
 def test_a_file_that_would_be_skipped_is_refused(tmp_path, text, message):

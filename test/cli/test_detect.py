@@ -116,7 +116,7 @@ def test_a_split_bag_that_lost_its_metadata_is_read_and_one_cut_short_is_named(t
         file = file.rename(bag / f"bag_{part}{file.suffix}")
     assert [frames[0].stamp_ns for frames in read([bag])] == [stamp(part) for part in range(11)]
     file.write_bytes(file.read_bytes()[:-20000])
-    with pytest.raises(InputError, match="bag: the bag cannot be read: .* cut short"):
+    with pytest.raises(InputError, match=r"bag: the bag cannot be read: .* cut short"):
         read([bag])
 
 

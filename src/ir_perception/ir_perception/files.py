@@ -41,7 +41,8 @@ def read_yaml(path: Path) -> Any:
         raise InputError(f"{path}: {error.strerror}") from error
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise InputError(f"{path}: {line}{error.problem}") from error
+        hint = " (the file has a non-breaking space)" if b"\xc2\xa0" in path.read_bytes() else ""
+        raise InputError(f"{path}: {line}{error.problem}{hint}") from error
     except yaml.YAMLError as error:
         raise InputError(f"{path}: not UTF-8 text ({str(error).splitlines()[0]})") from error
 

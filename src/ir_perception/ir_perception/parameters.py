@@ -34,7 +34,9 @@ def read_parameters(path: Path, node: str | None = None) -> dict[str, Any]:
     general = [owner for owner in sections if owner == f"/{NODE}" or _matches(owner, node or f"/{NODE}")]
     named = [owner for owner in sections if owner.endswith(f"/{NODE}")]
     chosen = general + (named if node is None and len(named) == 1 else [])
-    if sections and not chosen:
+    if not sections:
+        raise InputError(f"{path}: the file holds no parameters")
+    if not chosen:
         raise NoSectionError(f"{path}: no section for the node {node or NODE}, only for {', '.join(sections)}")
     return {name: value for owner in sections if owner in chosen for name, value in sections[owner].items()}
 

@@ -65,7 +65,8 @@ class CameraInput:
         text = f"{self.topic} has {len(publishers)} publishers"
         if not publishers:
             topics = [name for name, types in self._node.get_topic_names_and_types() if set(types) & set(IMAGE_TYPES)]
-            live = [name for name in topics if self._node.count_publishers(name)]
+            ours = (f"{self._node.get_fully_qualified_name()}/", self._node.resolve_topic_name("visualiser") + "/")
+            live = [name for name in topics if self._node.count_publishers(name) and not name.startswith(ours)]
             return f"{text}; image topics that exist: {', '.join(live) or 'none'}"
         if publishers[0].topic_type not in IMAGE_TYPES:
             return f"{text}, but its type is {publishers[0].topic_type}"
