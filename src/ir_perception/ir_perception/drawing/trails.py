@@ -38,6 +38,10 @@ class Trails:
         """Nx3 positions, oldest first."""
         return np.array([each.position for each in self._seen(target, until) if each.position], float).reshape(-1, 3)
 
+    def bearings(self, target: Target, until: int) -> Array:
+        """Nx3 unit vectors, oldest first."""
+        return np.array([each.bearing for each in self._seen(target, until) if each.bearing], float).reshape(-1, 3)
+
     def _seen(self, target: Target, until: int) -> list[Target]:
         past = () if target.track is None else self._past.get(target.track, ())
         return [each for stamp, each in past if stamp <= until and each.votes]

@@ -90,7 +90,7 @@ class Boxes:
         """Says which rows belong to no frame of the recording. If none does, the file is for another."""
         count, used, lowest = self._one("SELECT count(*), total(used), min(frame) FROM truth")
         if used == count:
-            return ""
+            return "" if count else f"{self.path}: has no rows, so every detection counts as a false alarm"
         line, frame = self._one("SELECT min(line), frame FROM truth WHERE NOT used")
         text = f"{self.path}: {count - used:.0f} of {count} rows belong to no frame, the first on line {line}"
         if self._keys[0] == "stamp":
