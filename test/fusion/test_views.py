@@ -12,7 +12,7 @@ from ir_perception.blobs import Blob, Segmentation
 from ir_perception.fusion.views import MAX_PAIRED, ViewFusion
 from ir_perception.geometry import Lens, Pose, Rig
 from ir_perception.geometry.pose import rotation_matrix
-from ir_perception.simulation import Scenario, Simulator
+from ir_perception.simulation import Fault, Scenario, Simulator
 from ir_perception.simulation.sprites import draw, sprite
 
 LENS = Lens(640, 512, 1000, 1000, 319.5, 255.5)
@@ -130,6 +130,16 @@ def test_a_camera_that_cannot_deny_a_target_abstains(case):
     assert (list(found.views), found.position, outvoted) == (["a"], None, 0)
 
 
+@pytest.mark.parametrize(("faults", "kept"), [((), 0), ((Fault("right", "blurred"),), 1)])
+def test_a_blurred_camera_abstains(faults, kept):
+    stage, frames = Stage((0, 10)), Simulator(Scenario(rig="wide", cameras=2, targets=0, faults=faults)).render(0)[0]
+    left, right = (frame.pixels.astype(np.float32) for frame in frames)
+    draw(left, sprite("point", 2.0), 400, 200, 100)
+    found = Segmentation([Blob(400, 200, 399, 199, np.ones((3, 3), bool), 0.9)])
+    inputs = {"a": (left, found, None), "b": (right, Segmentation(), None)}
+    assert len(stage.fusion.fuse(inputs, {"a": 0, "b": 0})[0]) == kept
+
+
 def test_an_established_target_stays_when_one_of_two_cameras_is_hidden():
     stage = Stage((0, 10))
     counts = [len(stage.fuse(stage.spots(POINT, cameras="ab" if step < 10 else "a"))[0]) for step in range(50)]
@@ -194,6 +204,39 @@ def test_blobs_past_the_limit_are_not_lost():
     found, outvoted = stage.fuse(spots)
     assert len(spots["a"]) > MAX_PAIRED
     assert (sum(len(each.views) for each in found), outvoted) == (2 * 196, 0)
+
+
+@pytest.mark.filterwarnings("error")
+@settings(max_examples=40)
+@given(st.integers(0, 10**6), st.integers(2, 5), st.sampled_from([0, 0.1, 10]), st.integers(1, 4))
+def test_any_blobs_on_any_rig_are_each_reported_once_or_outvoted(tmp_path_factory, seed, count, spacing, votes):
+    rng, names, parameters = np.random.default_rng(seed), list("abcde"[:count]), {"fusion.mode": "views"}
+    lens = tmp_path_factory.getbasetemp() / "folded.yaml"  # it gives no rays for the corners
+    lens.write_text(
+        "{image_width: 80, image_height: 60, camera_matrix: [70, 0, 40, 0, 70, 30, 0, 0, 1],"
+        " distortion_model: plumb_bob, distortion_coefficients: [-0.4, 0, 0, 0, 0]}"
+    )
+    for name in names:
+        turn = list(Pose(rotation_matrix(rng.normal(0, rng.choice([0.01, 1]), 3))).quaternion)
+        position = (spacing * rng.normal(size=3)).tolist()
+        parameters[name] = {"calibration": str(lens), "position": position, "orientation": turn}
+    config = Config.from_dict({"cameras": names, "fusion.min_votes": votes, **parameters})
+    fusion, places = ViewFusion(Rig(config), config.fusion), rng.random((6, 2)) * (79, 59)
+    for stamp in np.cumsum(rng.choice([0, -1, 1], 12, p=[0.05, 0.05, 0.9])) * 33_000_000:
+        inputs, clear = {}, 0
+        for name in names if rng.random() < 0.7 else names[1:]:
+            spots = (places + rng.normal(0, 0.5, places.shape)).clip(0, (79, 59))[: rng.integers(7)]
+            blobs = [Blob(x, y, int(x), int(y), np.ones(rng.choice([1, 4, 30], 2), bool), 0.6) for x, y in spots]
+            pixels = (rng.random((60, 80)) * rng.choice([0, 200])).astype(rng.choice(["u1", "u2", "f4"]))
+            inputs[name] = (pixels, Segmentation(blobs[:4], blobs[4:]), rng.random((60, 80)) < 0.1)
+            clear += len(blobs[:4])
+        found, outvoted = fusion.fuse(inputs, {name: int(stamp + rng.integers(10**7)) for name in inputs})
+        views = [blob for each in found for blob in each.views.values()]
+        assert len(set(views)) == len(views)
+        lost = clear - sum(blob in each[1].blobs for each in inputs.values() for blob in views)
+        assert outvoted <= lost <= outvoted * max(votes - 1, 1)
+        assert all(np.isfinite(each.pixels).all() for each in found)
+        assert all(np.linalg.eigvalsh(each.covariance).min() > 0 for each in found if each.position is not None)
 
 
 def test_cameras_10_m_apart_place_nine_in_ten_targets_at_150_m_within_1_m():

@@ -23,7 +23,7 @@ def test_pinhole_models_agree_with_opencv(terms, count):
 
 @given(st.tuples(small, small, small, small))
 def test_the_fisheye_model_agrees_with_opencv(terms):
-    lens = Lens(640, 512, 440.0, 441, 328, 257, terms, fisheye=True)
+    lens = Lens(640, 512, 440, 441, 328, 257, terms, fisheye=True)
     expected = cv2.fisheye.projectPoints(RAYS[None], np.zeros(3), np.zeros(3), lens.matrix, np.array(terms))[0][0]
     np.testing.assert_allclose(lens.project(RAYS), expected, atol=1e-6)
     np.testing.assert_allclose(lens.rays(expected), RAYS, atol=1e-6)

@@ -11,6 +11,7 @@ from ir_perception.config import FusionConfig
 from ir_perception.frames import SECOND
 from ir_perception.fusion.candidates import Candidate
 from ir_perception.fusion.wide.eyes import eyes_of
+from ir_perception.fusion.wide.focus import blurred
 from ir_perception.fusion.wide.knocks import Knocks
 from ir_perception.fusion.wide.memory import Memory, Recalled
 from ir_perception.fusion.wide.pairing import pair
@@ -23,6 +24,7 @@ from ir_perception.geometry import Rig
 log = logging.getLogger(__name__)
 
 MAX_PAIRED = 160  # blobs a camera, best first; the rest pass through alone, with no vote
+FOCUS_EVERY = 0.25  # seconds between checks for a blurred camera, while there is something to vote on
 
 
 class ViewFusion:
@@ -40,6 +42,7 @@ class ViewFusion:
         self._version, self._eyes = self._rig.version, eyes_of(self._rig)
         self._memory = Memory(len(self._eyes), self._rig.config.tracking.max_speed)
         self._knocks = Knocks(len(self._eyes))
+        self._blurred, self._focus_due = np.zeros(len(self._eyes), bool), 0.0
         self._epoch, self._time = 0, math.inf
 
     def fuse(self, inputs: dict[str, Input], stamps: dict[str, int]) -> tuple[list[Candidate], int]:
@@ -68,7 +71,11 @@ class ViewFusion:
         groups, sure = pair(survey, self._knocks.misaligned)
         heirs = self._memory.heirs(recalled, groups)
         meetings = survey.locate(_unmerged(groups, heirs, recalled))
-        kept, watched = vote(survey, groups, sure, meetings.points, self._knocks.misaligned, self.config.min_votes)
+        if now >= self._focus_due and ((groups >= 0).sum(1) < self.config.min_votes).any():
+            self._blurred, self._focus_due = blurred(seen.inputs), now + FOCUS_EVERY
+        kept, watched = vote(
+            survey, groups, sure, meetings.points, self._knocks.misaligned, self._blurred, self.config.min_votes
+        )
         kept &= ~self._knocks.update(survey, groups, watched, elapsed)
         self._memory.keep(seen, recalled, times, groups, heirs, sure, kept)
         self._report({name for name, off in zip(names, self._knocks.misaligned, strict=True) if off})

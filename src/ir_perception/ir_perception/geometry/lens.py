@@ -45,7 +45,7 @@ class Lens:
 
     @property
     def matrix(self) -> Array:
-        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]], float)
 
     def window(self, left: float, top: float, width: int, height: int) -> Lens:
         """The lens of a part of the picture."""

@@ -1,6 +1,7 @@
 """The background, infinitely far away: a picture on a plane in front of the rig."""
 
 import math
+import os
 from pathlib import Path
 from typing import Protocol
 
@@ -50,6 +51,7 @@ class Footage:
     margin = 0
 
     def __init__(self, path: Path, size: tuple[int, int] | None = None) -> None:
+        os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # for a bad file, our one line is enough
         with path.open("rb"):  # OpenCV would not say why it cannot open it
             self._path, self.still = path, bool(cv2.haveImageReader(str(path)))
         self._video = None if self.still else cv2.VideoCapture(str(path), cv2.CAP_FFMPEG)

@@ -42,10 +42,10 @@ class Memory:
         things = self._things = self._things[views["looks"].any(1)]
         views, count = things["views"], len(seen.blobs)
         age = np.maximum(times - views["time"], 1e-3)
-        expected = (views["xy"] + views["velocity"] * age[..., None]).view(complex)[..., 0]
+        expected = (views["xy"] + views["velocity"] * age[..., None]) @ (1, 1j)
         drift = np.where(views["looks"] > 1, 40 + 0.3 * np.linalg.norm(views["velocity"], axis=2), self._max_speed)
         reach = np.where(views["looks"] > 0, np.minimum(4 + drift * age, MAX_REACH), -np.inf)
-        claims, owner, places = np.full(age.shape, -1), np.full(count, -1), seen.xy.view(complex)[:, 0]
+        claims, owner, places = np.full(age.shape, -1), np.full(count, -1), seen.xy @ (1, 1j)
         for k, span in enumerate(seen.spans):
             if len(things) and span.stop > span.start:
                 apart = np.abs(expected[:, k, None] - places[span])

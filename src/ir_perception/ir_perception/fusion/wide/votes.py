@@ -13,11 +13,11 @@ BLUR = 2.0  # px of a blob's width that the optics add
 DEPTHS = 12  # tried along a ray
 EDGE = 3.0  # px at a picture's edge in which a target may be missed
 MAX_SEARCHES = 4  # detections a set, weakest first, for which the other cameras' pixels are read
-ESTABLISHED = 8  # sets after which a thing's record stands where the vote cannot decide, or one camera holds it
+ESTABLISHED = 5  # sets after which a thing's record stands where the vote cannot decide, or one camera holds it
 
 
 def vote(
-    survey: Survey, groups: Array, sure: Array, points: Array, misaligned: Array, min_votes: int
+    survey: Survey, groups: Array, sure: Array, points: Array, misaligned: Array, blurred: Array, min_votes: int
 ) -> tuple[Array, Array]:
     """Which groups stay, and which lie where a camera outside them looks."""
     seen, recalled, member = survey.seen, survey.recalled, groups >= 0
@@ -32,7 +32,7 @@ def vote(
     watched[rows] = sees.any((1, 2))
 
     held = recalled.sure[own] & (recalled.standing[own] >= ESTABLISHED)
-    sees[:, misaligned], sees[held | (votes >= min_votes)] = False, False
+    sees[:, misaligned | blurred], sees[held | (votes >= min_votes)] = False, False
     # What was outvoted all across the picture stays so near the edge, where it could be out of the others' view.
     depths = np.where(recalled.standing[own] <= -ESTABLISHED, 1, DEPTHS)
     denied = np.flatnonzero((sees.any(1).sum(1) >= depths) & ~misaligned[seen.camera[own]])
