@@ -9,5 +9,5 @@ credits:
 noisy_copy: true
 drawn: 0.3
 refit: true
-batch: 256
-schedule: {steps: 2500, rounds: 1, rate: 0.002, warm_up: 0.08, cool_down: 0.8, average: 200}
+batch: 64
+schedule: {steps: 3000, rounds: 1, rate: 0.002, warm_up: 0.08, cool_down: 0.8, average: 200, mixed_precision: false}

@@ -44,7 +44,7 @@ def test_one_crop_gives_its_calibrated_softmax():
 
 @pytest.mark.parametrize(
     "looks",
-    [[], [evidence(9, 0, 0, pixels=1)], [evidence(0.1, 0, 0)], [evidence(9, 0, 0, clutter=5)]],
+    [[], [evidence(9, 0, 0, pixels=1)], [evidence(0.02, 0, 0)], [evidence(9, 0, 0, clutter=5)]],
     ids=["unseen", "too small", "undecided", "unlike any class"],
 )
 def test_unknown(looks):
@@ -68,13 +68,13 @@ def test_a_track_is_cropped_at_once_and_then_five_times_a_second():
     assert frames == [0, 2, 4, *range(6, 90, 6)]
 
 
-@pytest.mark.parametrize("speed, label", [(0, "drone"), (60, "bird")])
-def test_motion_decides_what_looks_cannot(speed, label):
+@pytest.mark.parametrize("speed, pixels, label", [(0, 9, "drone"), (60, 9, "bird"), (0, 1, "unknown"), (60, 1, "bird")])
+def test_motion_decides_what_looks_cannot(speed, pixels, label):
     belief = Belief(replace(SPEC, motion=FAST_IS_BIRD))
     for time in np.arange(120) / 30:
         belief.observe(Blob(speed * time, 9, 0, 0, np.ones((3, 3), bool), 1), time)
         if belief.due(time):
-            belief.add(evidence(0, 0.4, -3), time)
+            belief.add(evidence(0, 0.4, -3, pixels=pixels), time)
     assert belief.verdict()[0] == label
 
 

@@ -24,6 +24,7 @@ def boxed(folder, text):
     [
         LABELS,
         "\ufeff" + LABELS.replace("\n", "\r\n"),
+        "Flights\n" + LABELS.replace(",", ";").replace("8.5", "8,5"),
         LABELS.replace(",", ", ") + "\n,,,,,,\n",
         LABELS.replace("clip,frame", "Clip,Frame").replace("\n", ",note\n").replace("a,0", "a.mp4,0.0"),
     ],

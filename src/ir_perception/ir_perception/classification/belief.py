@@ -80,7 +80,8 @@ class Belief:
         logits = np.array([factors.single, factors.pooled, factors.motion]) @ self.parts()
         score = 1 / float(np.exp(logits - logits.max()).sum())
         clutter = (1 + math.tanh(self._logits[-1] / 2)) / 2
-        if self._pixels < limits.min_pixels or score < limits.min_score or clutter > limits.max_clutter:
+        shapeless = self._pixels < limits.min_pixels and not self._motion.any()
+        if shapeless or score < limits.min_score or clutter > limits.max_clutter:
             return UNKNOWN, 0.0
         return spec.labels[int(logits.argmax())], score
 

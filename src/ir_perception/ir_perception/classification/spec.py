@@ -47,9 +47,9 @@ class MotionSpec:
 class Thresholds:
     """When a target is `unknown`."""
 
-    min_pixels: int = setting(2, "A mask of fewer pixels has no shape.", 0)
-    min_score: float = setting(0.4, "The least score of a named class.", 0, 1)
-    max_clutter: float = setting(0.8, "The highest chance of being none of the classes.", 0, 1)
+    min_pixels: int = setting(3, "A mask of fewer pixels has no shape; only its motion can name it.", 0)
+    min_score: float = setting(0.35, "The least score of a named class.", 0, 1)
+    max_clutter: float = setting(0.9, "The highest chance of being none of the classes.", 0, 1)
 
 
 @dataclass(frozen=True)

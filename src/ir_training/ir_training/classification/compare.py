@@ -1,6 +1,7 @@
 """Compares ways of pretraining, by fine-tuning each on one, four and all labelled clips of a class."""
 
 import json
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -18,12 +19,12 @@ from ir_training.classification.finetune import fine_tune
 from ir_training.classification.model import Model
 from ir_training.classification.network import Architecture
 from ir_training.classification.recipe import PretrainRecipe, Recipe
-from ir_training.classification.scores import score, table
+from ir_training.classification.scores import balanced_accuracy, replay, table
 from ir_training.loop import BEST, fit
 
 CLIPS = (1, 4, 0)  # labelled ones of each class; 0 is all
 SEEDS = (0, 1, 2)
-BATCH, STEPS, FEW_STEPS = 128, 900, 300
+FEW_STEPS = 0.3  # of the recipe's, when there are few clips
 
 
 @dataclass(frozen=True)
@@ -79,20 +80,20 @@ class Comparison:
         out = self.out / f"{_slug(row)}-{clips}-{seed}"
         if (out / "figures.json").exists():
             return
+        steps = math.ceil(self.recipe.schedule.steps * (FEW_STEPS if clips else 1))
         recipe = replace(
             self.recipe,
             start=str(self.pretrain(row)) if row.byol else row.start,
             architecture=None if row.byol else Architecture(row.branches),
             drawn=0,
             refit=False,
-            batch=BATCH,
-            schedule=replace(self.recipe.schedule, steps=FEW_STEPS if clips else STEPS, rounds=1, seed=seed),
+            schedule=replace(self.recipe.schedule, steps=steps, rounds=1, seed=seed),
         )
         examples = few(self.examples, clips, seed) if clips else self.examples
         fine_tune(recipe, replace(examples, motion=examples.motion * np.nan), self.held_out[np.zeros(0, int)], out)
         model = Model.load(out / BEST).to("cuda" if torch.cuda.is_available() else "cpu")
         parts = {"validation": self.held_out[~self.held_out.noisy], "test": self.test}
-        figures = {name: score(part, model.logits, model.description.spec()) for name, part in parts.items()}
+        figures = {name: _accuracy(model, part) for name, part in parts.items()}
         with replacing(out / "figures.json") as scratch:
             scratch.write_text(json.dumps({"row": row.name, "clips": clips, **figures}))
 
@@ -115,10 +116,17 @@ def report(out: Path) -> str:
     for path in out.glob("*/figures.json"):
         figures = json.loads(path.read_bytes())
         for split in ("validation", "test"):
-            found[figures["row"], split, figures["clips"]].append(figures[split]["crop"]["balanced"])
+            found[figures["row"], split, figures["clips"]].append(figures[split])
     columns = [(split, clips) for split in ("validation", "test") for clips in CLIPS]
     rows = [[row.name, *(_spread(found[row.name, split, clips]) for split, clips in columns)] for row in ROWS]
     return table(["Start", *(f"{split}, {clips or 'all'}" for split, clips in columns)], rows)
+
+
+def _accuracy(model: Model, examples: Examples) -> float:
+    spec = model.description.spec()
+    examples = examples[np.flatnonzero(np.isin(examples.label, spec.labels))[::2]]  # neighbours are much alike
+    said = replay(examples, model.logits(examples.crops), spec, pooled=False).classes
+    return round(balanced_accuracy(examples.classes(spec.labels), said), 1)
 
 
 def _spread(values: list[float]) -> str:

@@ -1,6 +1,7 @@
 """Teaches the classifier its classes."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -92,11 +93,13 @@ class FineTuner(Learner):
 def fine_tune(recipe: Recipe, examples: Examples, held_out: Examples, out: Path) -> None:
     """Leaves a calibrated model in `out`."""
     first = out / "validated" if recipe.refit else out
-    fit(lambda device: FineTuner(recipe, examples, held_out, device), recipe.schedule, first, recipe)
+    fit(partial(FineTuner, recipe, examples, held_out), recipe.schedule, first, recipe)
     if recipe.refit:
         calibration, everything = Model.load(first / BEST).description.calibration, Examples.join([examples, held_out])
+        schedule = replace(recipe.schedule, steps=-(-recipe.schedule.steps // 3), rate=recipe.schedule.rate / 2)
+        recipe = replace(recipe, start=str(first / BEST), architecture=None, schedule=schedule)
         nothing = held_out[np.zeros(0, int)]
-        fit(lambda device: FineTuner(recipe, everything, nothing, device, calibration), recipe.schedule, out, recipe)
+        fit(partial(FineTuner, recipe, everything, nothing, calibration=calibration), schedule, out, recipe)
 
 
 def _drawn(labels: tuple[str, ...], count: int, spec: CropSpec) -> Examples:

@@ -1,15 +1,14 @@
 """Finds the recordings and labels in a user's folder."""
 
-import csv
-import io
 from collections.abc import Iterator
 from dataclasses import MISSING, dataclass, field, fields
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal, TypeVar, get_args, get_type_hints
 
 from natsort import natsorted
 
 from ir_perception.errors import InputError
+from ir_perception.evaluation.table import Table
 from ir_perception.schema import parse
 from ir_perception.sources import is_bag
 from ir_perception.sources.media import IMAGES
@@ -17,6 +16,7 @@ from ir_training.classification.examples import UNLABELLED
 from ir_training.halmstad import Box
 
 VIDEOS = (".mp4", ".avi", ".mkv", ".mov", ".m4v", ".mpg", ".mpeg", ".webm", ".wmv", ".ts")
+OTHER_NAMES = {"class": ("label",), "w": ("width",), "h": ("height",)}  # of columns
 Row = TypeVar("Row")
 
 
@@ -51,8 +51,6 @@ class _LabelRow(_Place):
     def __post_init__(self) -> None:
         if self.frame < 0 or not self.frame.is_integer():
             raise ValueError(f"frame: expected a whole number from 0, got {self.frame:g}")
-        if not self.class_:
-            raise ValueError("class: is empty")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -148,21 +146,13 @@ def _recordings(folder: Path) -> Iterator[Path]:
 
 
 def read_rows(path: Path, kind: type[Row]) -> list[Row]:
-    """The rows of a CSV file as a dataclass. A field with a default needs no column; other columns are passed over."""
+    """The rows of a CSV file as a dataclass of text and numbers. A field with a default may be absent or empty."""
     columns = {column.name.rstrip("_"): column for column in fields(kind)}  # type: ignore[arg-type]
-    try:
-        reader = csv.reader(io.StringIO(path.read_text("utf-8-sig")), skipinitialspace=True)
-        lines = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader if any(map(str.strip, cells))]
-    except (UnicodeDecodeError, csv.Error) as error:
-        raise InputError(f"{path}: not a CSV file in UTF-8 ({error})") from error
-    header = [name.lower() for name in lines[0][1]] if lines else []
+    numeric = {name for name, hint in get_type_hints(kind).items() if float in (hint, *get_args(hint))}
     needed = [name for name, column in columns.items() if column.default is MISSING]
-    if wrong := [name for name in columns if header.count(name) != 1 and (name in needed or name in header)]:
-        raise InputError(f"{path}: needs one column '{wrong[0]}'; its first line must name {','.join(needed)}")
-    if uneven := [number for number, cells in lines if len(cells) != len(header)]:
-        raise InputError(f"{path}: line {uneven[0]} does not have the {len(header)} cells of the first line")
-    places = {column.name: header.index(name) for name, column in columns.items() if name in header}
-    return [
-        parse(kind, {name: cells[place] for name, place in places.items()}, f"{path}: line {number}")
-        for number, cells in lines[1:]
-    ]
+    found = []
+    for row in Table(path, {name: OTHER_NAMES.get(name, ()) for name in columns}, needed):
+        cells = {c.name: row.number(name) if c.name in numeric else row.text(name) for name, c in columns.items()}
+        given = {name: cell for name, cell in cells.items() if cell not in (None, "")}
+        found.append(parse(kind, given, f"{path}: line {row.line}"))
+    return found

@@ -139,7 +139,8 @@ class Harvester:
         pipeline.reset()
         looks: list[Look] = []
         noise, patched = rng.uniform(*NOISE), -np.inf
-        for number, frames in enumerate(recording.sets(pipeline.rig)):
+        for index, frames in enumerate(recording.sets(pipeline.rig)):
+            number = index if frames[0].number is None else frames[0].number
             collector.seen, collector.fresh = [], []
             pipeline.process([replace(f, pixels=_degraded(f.pixels, noise, rng)) for f in frames] if noisy else frames)
             for look in collector.fresh:
@@ -156,7 +157,7 @@ class Harvester:
                 looks.append(Look(crop(pixels, blob, self.crop), blob, "", footage.label, 1))
             if limit is not None and len(looks) >= limit:
                 break
-        if footage.boxes and any(refused.malformed for refused in recording.gate.refusals.values()):
+        if footage.boxes and is_bag(footage.path) and any(each.malformed for each in recording.gate.refusals.values()):
             raise InputError(f"{footage.path}: has unreadable frames, so its boxes cannot be matched by frame number")
         return [replace(look, clip=footage.name) for look in looks]
 

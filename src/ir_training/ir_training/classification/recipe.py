@@ -41,7 +41,7 @@ class Recipe(Common):
     clutter: tuple[str, ...] = setting((), "Folders of footage with no target, relative to --data.")
     noisy_copy: bool = setting(False, "Also cut each recording with sensor noise added, for noisier cameras.")
     drawn: float = setting(0.0, "The share of drawn examples, for airplane, bird, drone and helicopter.", 0, 0.9)
-    refit: bool = setting(False, "After calibrating on the held-out clips, train again on all of them.")
+    refit: bool = setting(False, "After calibrating on the held-out clips, train a third longer on all of them.")
     thresholds: Thresholds = field(default_factory=Thresholds)
 
 
