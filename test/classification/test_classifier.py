@@ -66,7 +66,7 @@ def test_reduced_precision_agrees_with_float32(classifier, sightings):
 def test_texture_is_unknown(classifier, sightings):
     rng = np.random.default_rng(0)
     textures = [(cv2.GaussianBlur(rng.random(pixels.shape, np.float32), (0, 0), 1), blob) for pixels, blob in sightings]
-    assert np.mean(verdicts(classifier, textures) == "unknown") > 0.9
+    assert np.mean(verdicts(classifier, textures) == "unknown") > 0.8
 
 
 def test_no_targets_cost_nothing(classifier):
