@@ -66,6 +66,14 @@ def test_a_target_with_parallax_is_reported_once_at_each_cameras_own_place(rig, 
         np.testing.assert_allclose([[place(target, name)] for name in "abc"], list(spots.values()), atol=1)
 
 
+def test_a_displaced_target_too_faint_for_the_average_is_found_and_followed():
+    pipeline, seen = Pipeline(Config.from_dict(ALIGNED)), []
+    for index in range(24):
+        spots = {name: [(40 + 9 * k + index, 60)] if index > 2 else [] for k, name in enumerate("abc")}
+        seen.append([target.votes for target in pipeline.process(frame_set(index, spots, contrast=35)).targets])
+    assert seen[8:] == [[3]] * 16
+
+
 def test_areas_that_only_some_cameras_cover_are_searched():
     pipeline = Pipeline(Config.from_dict({"cameras": ["a", "b"], "b": shifted(60.5, -20)}))
     frames = frame_set(0, {"a": [(20, 100), (100, 50)], "b": [(39.5, 70), (140, 30)]})

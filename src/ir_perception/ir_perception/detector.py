@@ -14,7 +14,7 @@ from ir_perception.fusion.candidates import FUSED, Candidate
 from ir_perception.fusion.canvas import Canvas, UnfitError
 from ir_perception.fusion.pixel import Blend, PixelFusion
 from ir_perception.fusion.views import ViewFusion
-from ir_perception.fusion.votes import vote
+from ir_perception.fusion.votes import Poll
 from ir_perception.geometry import Rig
 from ir_perception.segmentation import Picture, Segmenter
 from ir_perception.stopwatch import Stopwatch
@@ -22,6 +22,7 @@ from ir_perception.tracking.tracker import FAINT_REACH
 
 log = logging.getLogger(__name__)
 
+SOLO_EVERY = 6  # sets, and in each one while a displaced target is in view
 Spots = Sequence[tuple[float, float]]
 
 
@@ -47,10 +48,12 @@ class Detector:
         self.pixel: PixelFusion | None = None
         self._shapes: dict[str, tuple[int, ...]] = {}
         self._built: object = None
+        self._since_displaced = SOLO_EVERY  # sets
 
     def reset(self) -> None:
         """Forgets what was learnt of the cameras from earlier sets."""
         self.views.reset()
+        self._since_displaced = SOLO_EVERY
         if self.pixel:
             self.pixel = PixelFusion(self.pixel.canvas)
 
@@ -74,14 +77,21 @@ class Detector:
         if blend := scene.blend:
             spots = [blend.canvas.from_reference(*spot) for spot in expected(FUSED)]
             pictures.append(Picture(blend.pixels, blend.step, blend.ignore, spots))
+            if self._solo_due() and len(blend.cameras) > 1:
+                best = min(range(len(blend.cameras)), key=lambda k: (not blend.trusted[k], blend.noise[k]))
+                pictures.append(Picture(blend.layers[best], blend.step, blend.ignore))
         if not pictures:
             return Findings()
         results = self.segmenter.segment(pictures)
         watch.adopt(self.segmenter.timings)
         found = Findings(truncated=any(result.truncated for result in results))
         if blend:
-            faint = _near(results[-1].faint, pictures[-1].hints)
-            found.candidates, found.outvoted = vote(blend, results[-1].blobs, faint, self.views.config)
+            poll, (fused, *solo) = Poll(blend, self.views.config), results[len(scene.alone) :]
+            poll.clear(fused.blobs)
+            poll.solo(solo[0].blobs if solo else [])
+            poll.faint(_near(fused.faint, pictures[len(scene.alone)].hints))
+            found.candidates, found.outvoted = poll.candidates, poll.outvoted
+            self._since_displaced = 0 if poll.displaced else self._since_displaced + 1
         wide: dict[str, tuple[Array, Segmentation, Array | None]] = {}
         for shot, picture, result in zip(scene.alone, pictures, results, strict=False):
             if shot.camera in self.rig.layout().wide:
@@ -96,6 +106,10 @@ class Detector:
             found.outvoted += outvoted
         watch.lap("vote")
         return found
+
+    def _solo_due(self) -> bool:
+        """Averaging splits a near or fast target into fainter copies, so one camera is also searched on its own."""
+        return self._since_displaced < SOLO_EVERY or self._since_displaced % SOLO_EVERY == 0
 
     def _unexplained(self, camera: str, blobs: list[Blob], candidates: Sequence[Candidate]) -> list[Blob]:
         """A knocked camera's blobs, but for those that the cameras still in line have reported."""

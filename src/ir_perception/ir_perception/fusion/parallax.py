@@ -11,13 +11,13 @@ from ir_perception.fusion.contrast import Probe, surroundings
 
 LEVEL = 0.35  # of its peak: where a target's outline is drawn
 SIZES = 2.0  # parallax is the baseline in target widths at any range, so the search grows with the target
-SIGNIFICANT = 4.5  # sigmas, as the best of many places is taken
+SIGNIFICANT = 3.5  # sigmas, as the best of many places is taken
 SIMILAR = 2.5  # factor within which a copy's contrast must lie
 WORKING_SIZE = 16  # larger targets are searched for in shrunken pictures
 
 
-def outline(picture: Array, blob: Blob, sign: float) -> Blob:
-    """What `picture` shows under the blob, whole. The blob itself where clutter gives it no clear edge."""
+def outline(picture: Array, blob: Blob, sign: float, noise: float) -> Blob:
+    """What `picture` shows under the blob, whole. The blob itself where noise or clutter gives it no clear edge."""
     size = max(blob.w, blob.h)
     for margin in (4 + size // 2, 12 + 2 * size, 64 + size):
         rows, columns = surroundings(blob, margin, picture.shape)
@@ -26,7 +26,7 @@ def outline(picture: Array, blob: Blob, sign: float) -> Blob:
         patch -= np.partition(rim, len(rim) // 2)[len(rim) // 2]
         under = np.s_[blob.top - rows.start :, blob.left - columns.start :]
         peak = float(patch[under][: blob.h, : blob.w][blob.mask].max())
-        if peak <= 0:
+        if LEVEL * peak <= 2.5 * noise:
             break
         count, labels = cv2.connectedComponents((patch > LEVEL * peak).view(np.uint8))
         touched = np.zeros(count, np.uint8)
@@ -83,7 +83,7 @@ def copies(layers: Array, noise: list[float], lead: int, blob: Blob, sign: float
             cost = np.abs(np.log(other[ys, xs] / contrast)) + 0.5 * distance / (reach * shrink)
             best = np.where(fits, cost, np.inf).argmin()
             if moved := _moved(blob, int(dx[best]), int(dy[best]), shape):
-                found[index] = outline(layer, moved, sign)
+                found[index] = outline(layer, moved, sign, noise[index])
     return found
 
 

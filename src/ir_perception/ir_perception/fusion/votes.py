@@ -5,6 +5,7 @@ opposes it only if that is significantly lower and no displaced copy is near. A 
 too noisy to tell, abstains.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -19,6 +20,7 @@ from ir_perception.fusion.pixel import Blend
 
 FITS = 0.3  # of the clearest camera's contrast
 SIGNIFICANT = 2.5  # sigmas
+APART = 1.5  # pixels
 DISPLACED = 0.3  # energy of the difference between two cameras' windows, over that of the window
 
 
@@ -29,36 +31,69 @@ class _Ballot:
     support: dict[int, Blob]
     oppose: set[int]
     displaced: bool  # the cameras' windows differ by more than noise and gain explain
+    searched: bool = False  # `support` holds each camera's own blob
+    apart: bool = False  # and those are at different places
 
 
-def vote(
-    blend: Blend, clear: Sequence[Blob], faint: Sequence[Blob], config: FusionConfig
-) -> tuple[list[Candidate], int]:
-    """The candidates that stand, and how many clear ones were outvoted."""
-    standing: list[tuple[_Ballot, Candidate]] = []
-    resolved: list[tuple[_Ballot, Candidate]] = []  # those that were displaced, and so may have further copies
-    outvoted = 0
-    by_size = sorted(clear, key=lambda blob: -blob.mask.size)
-    for is_faint, blob in [*((False, each) for each in by_size), *((True, each) for each in faint)]:
-        ballot = _count(blend, blob)
-        if ballot is None:
-            continue
-        if twin := next((each for other, each in resolved if _covers(other.support.get(ballot.lead), blob)), None):
-            twin.score = max(twin.score, blob.score)
-            continue
-        if ballot.displaced and not is_faint:
-            _search(blend, ballot, blob, config.parallax_px)
-        if len(ballot.support) < min(config.min_votes, len(ballot.support) + len(ballot.oppose)):
-            outvoted += not is_faint
-            continue
-        entry = ballot, _candidate(blend, ballot, blob, is_faint)
-        if ballot.displaced and not is_faint:
-            pieces = [each for each in standing if _covers(ballot.support[ballot.lead], each[1].blob)]
-            entry[1].score = max(each[1].score for each in (entry, *pieces))
-            standing = [each for each in standing if not any(each is piece for piece in pieces)]
-            resolved.append(entry)
-        standing.append(entry)
-    return [candidate for _, candidate in standing], outvoted
+class Poll:
+    """The votes of one set. Put the fused picture's clear blobs first, then one camera's own, then the faint ones."""
+
+    def __init__(self, blend: Blend, config: FusionConfig) -> None:
+        self._blend, self._config = blend, config
+        self._standing: list[tuple[_Ballot, Candidate]] = []
+        self.outvoted = 0  # of the clear ones
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        return [candidate for _, candidate in self._standing]
+
+    @property
+    def displaced(self) -> bool:
+        """Whether the cameras show a clear target at different places."""
+        return any(ballot.apart for ballot, _ in self._standing)
+
+    def clear(self, blobs: Sequence[Blob]) -> None:
+        for blob in sorted(blobs, key=lambda blob: -blob.mask.size):  # a whole before its pieces
+            if ballot := self._new(blob, everywhere=False):
+                if ballot.displaced:
+                    _search(self._blend, ballot, blob, self._config.parallax_px)
+                self.outvoted += not self._elect(ballot, blob, faint=False)
+
+    def solo(self, blobs: Sequence[Blob]) -> None:
+        """They count only where the average has split a target into copies too faint to find."""
+        for blob in blobs:
+            if (ballot := self._new(blob, everywhere=True)) and ballot.displaced:
+                _search(self._blend, ballot, blob, self._config.parallax_px)
+                if ballot.apart:
+                    self._elect(ballot, blob, faint=False)
+
+    def faint(self, blobs: Sequence[Blob]) -> None:
+        for blob in blobs:
+            if ballot := self._new(blob, everywhere=False):
+                self._elect(ballot, blob, faint=True)
+
+    def _new(self, blob: Blob, everywhere: bool) -> _Ballot | None:
+        """Its ballot, unless it is a copy or piece of a displaced target or, if `everywhere`, of any target."""
+        if everywhere and any(_covers(each.blob, blob) for _, each in self._standing):
+            return None
+        if (ballot := _count(self._blend, blob)) is None:
+            return None
+        for other, candidate in self._standing:
+            if other.searched and _covers(other.support.get(ballot.lead), blob):
+                candidate.score = max(candidate.score, blob.score)
+                return None
+        return ballot
+
+    def _elect(self, ballot: _Ballot, blob: Blob, faint: bool) -> bool:
+        if len(ballot.support) < min(self._config.min_votes, len(ballot.support) + len(ballot.oppose)):
+            return False
+        candidate = _candidate(self._blend, ballot, blob, faint)
+        if ballot.searched:
+            pieces = [each for _, each in self._standing if _covers(ballot.support[ballot.lead], each.blob)]
+            candidate.score = max(each.score for each in (candidate, *pieces))
+            self._standing = [entry for entry in self._standing if entry[1] not in pieces]
+        self._standing.append((ballot, candidate))
+        return True
 
 
 def _count(blend: Blend, blob: Blob) -> _Ballot | None:
@@ -93,7 +128,7 @@ def _count(blend: Blend, blob: Blob) -> _Ballot | None:
 def _search(blend: Blend, ballot: _Ballot, blob: Blob, radius: float) -> None:
     """Replaces the fused blob by each camera's own, and turns those that have one elsewhere into supporters."""
     canvas, cameras = blend.canvas, blend.cameras
-    own = parallax.outline(blend.layers[ballot.lead], blob, ballot.sign)
+    own = parallax.outline(blend.layers[ballot.lead], blob, ballot.sign, blend.noise[ballot.lead])
     found = parallax.copies(blend.layers, blend.noise, ballot.lead, own, ballot.sign, radius * canvas.scale)
     found = {
         k: copy
@@ -108,7 +143,8 @@ def _search(blend: Blend, ballot: _Ballot, blob: Blob, radius: float) -> None:
     if against:
         found = {k: copy for k, copy in found.items() if k not in ballot.oppose or _covers(own, copy)}
     ballot.support.update(found)
-    ballot.oppose = against
+    ballot.oppose, ballot.searched = against, True
+    ballot.apart = any(math.hypot(copy.x - own.x, copy.y - own.y) > APART for copy in found.values())
 
 
 def _covers(whole: Blob | None, piece: Blob) -> bool:
@@ -121,7 +157,7 @@ def _covers(whole: Blob | None, piece: Blob) -> bool:
 def _candidate(blend: Blend, ballot: _Ballot, blob: Blob, faint: bool) -> Candidate:
     canvas, support = blend.canvas, sorted(ballot.support.items())
     views = {blend.cameras[k]: canvas.to_camera(blend.cameras[k], own) for k, own in support}
-    x, y = np.mean([(own.x, own.y) for _, own in support], 0).tolist() if ballot.displaced else (blob.x, blob.y)
+    x, y = np.mean([(own.x, own.y) for _, own in support], 0).tolist() if ballot.searched else (blob.x, blob.y)
     # The fused picture shows a displaced target several times over, which no classifier should see.
-    seen = (blend.layers[ballot.lead], ballot.support[ballot.lead]) if ballot.displaced else (blend.pixels, blob)
+    seen = (blend.layers[ballot.lead], ballot.support[ballot.lead]) if ballot.searched else (blend.pixels, blob)
     return Candidate(blob.score, faint, views, {FUSED: canvas.to_reference(x, y)}, *seen)
