@@ -57,7 +57,7 @@ def _heading(card: Array, target: Target, whole: bool) -> None:
 
 def _insets(area: Array, target: Target, pictures: Mapping[str, Sight], sights: Sights, most: int, shown: int) -> None:
     """A camera that votes for the target has a frame in its colour. The others show the same spot, if they can."""
-    voters = {view.camera for view in target.views} if target.votes else set()
+    voters = {FUSED, *(view.camera for view in target.views)} if target.votes else set()
     spots = {
         name: spot
         for name in pictures

@@ -91,9 +91,11 @@ class Evaluator:
 
     def summary(self) -> dict[str, Any]:
         recording, rules, pipeline, span = self._recording, self.rules, self._pipeline, self._fused.span
-        warnings = [rules.boxes.leftovers()] if rules.boxes else []
+        warnings = rules.boxes.warnings() if rules.boxes else []
         if rules.masks and not self._fused.masks.pictures:
             raise InputError(f"{rules.masks.path}: no mask has the name or the number of a frame")
+        if rules.masks and not rules.boxes and (bare := span.count - self._fused.counts["frames"]):
+            warnings.append(f"{bare} of {span.count} frames have no mask, and are not scored.")
         if rules.cameras and (others := [name for name in pipeline.cameras if name not in rules.cameras]):
             warnings.append(
                 f"The truth is for {', '.join(rules.cameras)}: what only {', '.join(others)} saw is not scored."
@@ -114,7 +116,7 @@ class Evaluator:
         return {
             "version": VERSION,
             **(scores if rules.cameras else dict.fromkeys(scores)),
-            "warnings": list(filter(None, warnings)),
+            "warnings": warnings,
             "truth": [str(each.path) for each in (rules.boxes, rules.masks) if each],
             "tolerance": rules.tolerance,
             "model": pipeline.config.model,

@@ -47,9 +47,8 @@ def stages(milliseconds: Mapping[str, Mapping[str, float]]) -> bytes:
     figure = Figure((5, 3.3))
     axes = figure.subplots()
     means = {name: each["mean"] for name, each in milliseconds.items() if name not in (NETWORKS, "total")}
-    medians = [milliseconds[name]["median"] for name in means]
-    axes.bar_label(axes.barh(list(means), medians, color=BLUE), fmt="%.2f", padding=3)
-    axes.set(xlabel="median ms a set", xlim=(0, 1.15 * max(medians)))
+    axes.bar_label(axes.barh(list(means), list(means.values()), color=BLUE), fmt="%.2f", padding=3)
+    axes.set(xlabel="mean ms a set", xlim=(0, 1.15 * max(means.values())))
     axes.invert_yaxis()
     return _svg(figure)
 

@@ -21,6 +21,7 @@ COLUMNS = {
     "h": ("height",),
     "class": ("label", "class_name"),
     "track": ("track_id",),
+    "clip": ("video", "sequence"),  # only to refuse a file that is for several
 }
 NEEDED = ("frame or stamp_ns", "x", "y", "w", "h")
 MAX_CLASSES, MAX_IN_FRAME = 64, 1000
@@ -52,6 +53,7 @@ class Boxes:
     def __init__(self, path: Path, cameras: Sequence[str], stamped: bool, first_frame: int = 0) -> None:
         self.path, self._known, self._first = path, cameras, first_frame
         self._classes: set[str] = set()
+        self._clip = self._doubt = ""
         self._last: dict[str, int] = {}
         table = Table(path, COLUMNS, NEEDED)
         with ExitStack() as on_failure:
@@ -69,6 +71,7 @@ class Boxes:
         named = {camera for (camera,) in self._rows.execute("SELECT DISTINCT camera FROM truth")}
         self.cameras = [camera for camera in cameras if camera in named or not named]  # those that are labelled
         self._stamped = stamped
+        self._numbered = self._one("SELECT total(typeof(frame) = 'integer') FROM truth")[0] > 0
 
     def labels(self, frame: Frame, number: int) -> list[Label] | None:
         """None if the file has no row for this frame. A row with no box says that there is no target."""
@@ -77,6 +80,11 @@ class Boxes:
         values: tuple[object, ...] = (frame.camera, number, frame.name or None)
         if self._keys[0] == "stamp" and (stamp or not self._stamped or len(self._keys) == 1):
             where, values = "WHERE camera = ? AND stamp = ?", (frame.camera, self._nearest(frame.camera, stamp))
+        elif frame.name.isdecimal() and int(frame.name) != number and not self._doubt and self._numbered:
+            self._doubt = (
+                f"{self.path}: frame {number} was taken to be the image {frame.name}, by its place in the folder; "
+                "to go by the images' numbers, give --first-frame, or whole file names in `frame`"
+            )
         rows = self._rows.execute(f"SELECT x, y, w, h, kind, track, px, py, pz FROM truth {where}", values).fetchall()
         self._rows.execute(f"UPDATE truth SET used = 1 {where}", values)
         labels = [
@@ -86,7 +94,14 @@ class Boxes:
         ]
         return labels if rows else None
 
-    def leftovers(self) -> str:
+    def warnings(self) -> list[str]:
+        """Call it after the last frame."""
+        return list(filter(None, (self._leftovers(), self._doubt)))
+
+    def close(self) -> None:
+        self._rows.close()
+
+    def _leftovers(self) -> str:
         """Says which rows belong to no frame of the recording. If none does, the file is for another."""
         count, used, lowest = self._one("SELECT count(*), total(used), min(frame) FROM truth")
         if used == count:
@@ -100,9 +115,6 @@ class Boxes:
         if not used:
             raise InputError(text)
         return text
-
-    def close(self) -> None:
-        self._rows.close()
 
     def _nearest(self, camera: str, stamp: int) -> int | None:
         gap, self._last[camera] = abs(stamp - self._last.get(camera, stamp)), stamp
@@ -118,6 +130,9 @@ class Boxes:
         for name, value in zip("xywh", box, strict=True):
             if value is not None and not (0 if name in "wh" else -MAX_SIDE) <= value <= 2 * MAX_SIDE:
                 raise row.error(f"{name}: {value:g} is not possible in pixels")
+        clip, self._clip = self._clip, row.text("clip") or self._clip
+        if clip and clip != self._clip and "camera" not in row.cells:
+            raise row.error(f"clip: {self._clip!r:.40} follows {clip!r:.40}; keep only the rows of one recording")
         kind = " ".join(row.text("class").casefold().split())
         self._classes.add(kind)
         if len(self._classes) > MAX_CLASSES:
@@ -147,6 +162,8 @@ class Boxes:
     def _check(self) -> None:
         if not self._keys:
             raise InputError(f"{self.path}: some rows have only a frame and others only a stamp_ns; give one in all")
+        if 0 < (self._one("SELECT max(max(x, y, w, h)) FROM truth")[0] or 0) <= 1:
+            raise InputError(f"{self.path}: the boxes look like shares of the picture; give them in pixels")
         for key in self._keys:
             self._rows.execute(f"CREATE INDEX by_{key} ON truth (camera, {key})")
         key = self._keys[0]
