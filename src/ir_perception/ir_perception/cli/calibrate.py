@@ -24,7 +24,7 @@ from ir_perception.frames import Frame
 from ir_perception.geometry import Rig
 from ir_perception.geometry.layout import APART
 from ir_perception.parameters import NODE, nest, read_parameters
-from ir_perception.sources import Recording, is_bag
+from ir_perception.sources import Recording
 
 HEAD = 10  # sets within which camera_info and /tf_static are expected
 
@@ -63,7 +63,7 @@ def calibrate(inputs: tuple[Path, ...], out: Path, config: Path | None, kind: st
             settings, report = _wide(rig, sets, max_offset) if wide else _aligned(recording.config, sets)
         except ValueError as error:
             raise InputError(f"{inputs[0]}: {error}") from error
-    topics = {f"{name}.topic": topic for name, topic in _topics(recording, inputs[0]).items()}
+    topics = {f"{name}.topic": topic for name, topic in recording.topics.items()}
     kept = {
         key: value for key, value in (read_parameters(config) if config else {}).items() if ".homography" not in key
     }
@@ -81,11 +81,6 @@ def _sets(recording: Recording, rig: Rig) -> Generator[list[Frame], None, None]:
         for frame in frames:
             rig.observe(frame.camera, frame.pixels.shape[1], frame.pixels.shape[0], frame.frame_id)
         yield frames
-
-
-def _topics(recording: Recording, path: Path) -> dict[str, str]:
-    """A bag's sources read `path (topic)`."""
-    return {name: source.rpartition(" (")[2][:-1] for name, source in recording.sources.items() if is_bag(path)}
 
 
 def _aligned(config: Config, sets: Iterable[list[Frame]]) -> tuple[dict[str, Any], list[str]]:

@@ -23,6 +23,12 @@ def _sharpness(pixels: Array) -> float:
     """
     if min(pixels.shape) <= 8:
         return 0.0
-    lines = [each.astype(float) for each in (pixels[:, ::STRIDE], pixels[::STRIDE].T)]
-    d1, d2, d4, d8 = (sum(float(np.square(each[lag:] - each[:-lag]).mean()) for each in lines) for lag in (1, 2, 4, 8))
-    return (d2 - d1) / (d8 - d4) - 1 / 16 if d8 - d4 > d1 / 2 else 0.0
+    d1, d2, d4, d8 = _mean_squares(pixels[:, ::STRIDE]) + _mean_squares(pixels[::STRIDE].T)
+    return float((d2 - d1) / (d8 - d4) - 1 / 16) if d8 - d4 > d1 / 2 else 0.0
+
+
+def _mean_squares(columns: Array) -> Array:
+    """For pixels 1, 2, 4 and 8 apart, without the roughest columns: one stuck pixel would outweigh the scene."""
+    values = columns.astype(float)
+    table = np.array([np.square(values[lag:] - values[:-lag]).mean(0) for lag in (1, 2, 4, 8)])
+    return table[:, np.argsort(table[0])[: values.shape[1] * 9 // 10 + 1]].mean(1)

@@ -24,7 +24,7 @@ class Recalled:
     velocity: Array  # px/s
     looks: Array  # how often this camera has seen it before
     sure: Array  # whether its owner was a group beyond doubt
-    standing: Array  # in how many sets its owner was a group; or, below 0, outvoted
+    standing: Array  # in how many sets its owner had three views or all; or, below 0, outvoted
     claims: Array  # (things, cameras): the sighting nearest to each prediction, or -1
     merged: Array  # whether several sure things claim it
 
@@ -89,7 +89,8 @@ class Memory:
         new["views"]["xy"][fresh], new["views"]["velocity"][fresh] = seen.xy[rows], recalled.velocity[rows]
         new["views"]["time"][fresh], new["views"]["looks"][fresh] = times[seen.camera[rows]], recalled.looks[rows] + 1
         new["sure"] = np.where((views > 1) & fresh.any(1), sure | (new["sure"] & (fresh.sum(1) < 2)), new["sure"])
-        new["standing"] = np.where(views > 1, np.maximum(new["standing"], 0) + 1, new["standing"] - ~kept)
+        full = views >= min(3, sum(each is not None for each in seen.inputs))  # two insects can pair by chance
+        new["standing"] = np.where(views > 1, np.maximum(new["standing"], 0) + full, new["standing"] - ~kept)
         unseen = np.ones(len(old) + 1, bool)
         unseen[heirs] = False
         missed = np.where(old["views"]["looks"] > 0, times - old["views"]["time"], np.inf).min(1)
