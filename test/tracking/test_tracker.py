@@ -16,8 +16,8 @@ from ir_perception.tracking.tracker import Tracker
 from scenes import frame_set, place, sky
 
 
-def sighting(x, y, faint=False):
-    blob = Blob(x, y, round(x), round(y), np.ones((3, 3), bool), 0.3 if faint else 0.95)
+def sighting(x, y, faint=False, score=0.95):
+    blob = Blob(x, y, round(x), round(y), np.ones((3, 3), bool), 0.3 if faint else score)
     return Candidate(blob.score, faint, {"a": blob}, {"a": (x, y)}, np.zeros(0), blob)
 
 
@@ -49,6 +49,11 @@ def test_crossing_targets_keep_their_ids():
 def test_a_track_coasts_through_a_short_gap_only(gap, after):
     ids = follow([[] if 40 <= k < 40 + gap else [sighting(3 * k, 50)] for k in range(50 + gap)])
     assert ids[-1] == [after]
+
+
+def test_a_doubtful_spot_is_confirmed_only_once_it_has_moved_and_then_may_hover():
+    ids = follow([[sighting(50, 50, score=0.6), sighting(200 + min(k, 20), 50, score=0.6)] for k in range(90)])
+    assert {tuple(each) for each in ids[6:]} == {(None, 1)}
 
 
 def test_flicker_is_never_confirmed():

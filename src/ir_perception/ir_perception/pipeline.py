@@ -64,7 +64,7 @@ class Pipeline:
         segmenter.threshold = config.detection.threshold or self.bundle.manifest.segmenter.decision.threshold
         segmenter.max_windows = config.detection.max_windows
         self.detector.views.config, self.detector.views.threshold = fusion, segmenter.threshold
-        self._tracker.config = config.tracking
+        self._tracker.config, self._tracker.threshold = config.tracking, segmenter.threshold
 
     def process(self, frames: Iterable[Frame]) -> Result:
         """The targets in frames that were taken together. Cameras may be missing."""

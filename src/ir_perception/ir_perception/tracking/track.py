@@ -30,6 +30,7 @@ class Track:
     misses: int = 0  # sets in a row without a sighting
     classified: float = -1.0
     witness: str = ""  # the camera whose view `belief` follows
+    travel: complex = 0j  # pixels since it was born, against the scenery
     filters: dict[str, PixelFilter] = field(default_factory=dict)  # by picture
     space: SpaceFilter | None = None
 
@@ -52,7 +53,11 @@ class Track:
         """How it moves is evidence of its class. One camera's account of that is kept to for as long as it lasts."""
         camera = self.witness if self.witness in candidate.views else next(iter(candidate.views))
         known = self.filters.get(camera if camera in candidate.points else FUSED)
-        self.belief.observe(candidate.views[camera], time, known.carried if known and camera == self.witness else None)
+        blob, shift = candidate.views[camera], known.carried if known and camera == self.witness else None
+        self.belief.observe(blob, time, shift)
+        if shift is not None:
+            before = self.last.views[camera]
+            self.travel += complex(blob.x - before.x - shift[0], blob.y - before.y - shift[1])
         self.witness = camera
 
     def locate(self, position: Array, covariance: Array, time: float) -> None:

@@ -14,6 +14,8 @@ GATE, FAINT_GATE = 4.0, 3.0  # sigmas
 SLACK = 4.0  # pixels: always near enough
 FAINT_REACH = 12.0  # pixels: a faint blob further from its prediction is likelier clutter
 MIN_HITS = 3
+SURE = 0.8  # of the way from the threshold to 1
+MOVED = 2.0  # pixels, beyond half its size
 BRIEF = 0.1  # seconds that an unconfirmed track lasts unseen, and at least two sets
 HOLD = 3.0  # seconds that faint sightings alone may hold a track
 MAX_TRACKS = 1024
@@ -24,6 +26,7 @@ class Tracker:
 
     def __init__(self, config: TrackingConfig, new_belief: Callable[[], Belief]) -> None:
         self.config = config
+        self.threshold = 0.5  # the segmenter's
         self.tracks: list[Track] = []
         self.time = 0.0
         self._dt = 0.0
@@ -77,7 +80,11 @@ class Tracker:
         return list(pairs)
 
     def _proven(self, track: Track) -> bool:
-        return track.hits >= MIN_HITS and self.time - track.born >= self.config.confirm_time
+        """Clutter lasts as long as a target does, but scores lower and stays put. A target need escape only one."""
+        blob = track.last.blob
+        sure = track.score >= self.threshold + SURE * (1 - self.threshold)
+        moved = abs(track.travel) > MOVED + max(blob.w, blob.h) / 2
+        return track.hits >= MIN_HITS and self.time - track.born >= self.config.confirm_time and (sure or moved)
 
     def _holds(self, track: Track) -> bool:
         """Faint evidence carries a track for no longer than it had been clear, so clutter cannot settle in."""
