@@ -45,10 +45,10 @@ def _heading(card: Array, target: Target, whole: bool) -> None:
     if whole:
         label += f" {target.label_score:.0%}" if target.label_score else ""
         facts += [f"score {target.score:.2f}", *(f"{view.w}x{view.h} px" for view in target.views[:1])]
-        facts += [f"{math.hypot(*target.position):.0f} m"] if target.position else []
-        end = pen.write(card, pen.name_of(target), PAD, 9, 17, pen.colour_of(target))
-        pen.write(card, label, end + 8, 9, 17)
-        pen.write(card, ",  ".join(facts), PAD, 30, 12, pen.FAINT)
+        label += f", {math.hypot(*target.position):.0f} m" if target.position else ""
+        end = pen.write(card, pen.name_of(target), PAD, 9, 16, pen.colour_of(target))
+        pen.write(card, label, end + 8, 9, 16)
+        pen.write(card, ", ".join(facts), PAD, 31, 12, pen.FAINT)
     else:
         end = pen.write(card, pen.name_of(target), PAD, 10, 12, pen.colour_of(target))
         pen.write(card, facts[0], end + 5, 11, 11, pen.FAINT)

@@ -47,8 +47,9 @@ def text_width(words: str, height: int) -> int:
 
 
 def write(image: Array, words: str, x: float, y: float, height: int, colour: Colour = INK) -> int:
-    """Text with its top-left corner at (x, y). Gives the x where it ends."""
-    scale = cv2.getFontScaleFromHeight(FONT, height)
+    """Text with its top-left corner at (x, y), smaller if it would not fit. Gives the x where it ends."""
+    room = (image.shape[1] - x - 1) / max(text_width(words, height), 1)  # OpenCV 4's font is wider than OpenCV 5's
+    scale = cv2.getFontScaleFromHeight(FONT, height) * min(max(room, 0.6), 1)
     cv2.putText(image, words, (round(x), round(y + 0.85 * height)), FONT, scale, colour, 1, cv2.LINE_AA)
     return round(x) + text_width(words, height)
 

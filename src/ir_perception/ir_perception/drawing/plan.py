@@ -40,15 +40,17 @@ def draw_plan(area: Array, targets: Sequence[Target], trails: Trails, rig: Rig, 
     for share in (0.5, 1):
         cv2.circle(area, _whole(origin), round(share * radius), pen.LINE, 1, cv2.LINE_AA)
         pen.write(area, f"{share * reach:g} m", origin[0] + 30, origin[1] - share * radius - 10, 10, pen.FAINT)
-    for target in located:
+    dots = [_whole(place(np.array(target.position))) for target in located]
+    for number, target in enumerate(located):
         position, colour = np.array(target.position), pen.colour_of(target)
         for view in target.views if target.votes else ():
             if view.camera in cameras:
                 pen.path(area, place(np.array([cameras[view.camera], position])), pen.LINE)
         pen.path(area, place(trails.in_space(target, stamp_ns)), colour)
-        x, y = _whole(place(position))
+        (x, y), others = dots[number], dots[:number] + dots[number + 1 :]
         cv2.circle(area, (x, y), 3, colour, cv2.FILLED, cv2.LINE_AA)
-        pen.write(area, pen.name_of(target), x + 6, y - 6, 11, colour)
+        if not any(abs(x - a) < 30 and abs(y - b) < 12 for a, b in others):  # in a crowd, the colour has to do
+            pen.write(area, pen.name_of(target), x + 6, y - 6, 11, colour)
     for camera in cameras.values():
         cv2.circle(area, _whole(place(camera)), 2, pen.INK, cv2.FILLED, cv2.LINE_AA)
     pen.tag(area, "from above", 0, rows - 19, 12)

@@ -74,6 +74,7 @@ def _turn(
     trial.play(islice(sets, round(seconds * rate)), rate)
     took, answered = time.monotonic() - began, len(trial.results)
     figures = {
+        "sets_sent_per_s": round(seconds * rate) / took,
         "sets_per_s": answered / took,
         "node_cpu_ms_per_set": 10 * node.cpu_percent() * took / max(answered, 1),
         "visualiser_cpu_percent": visualiser.cpu_percent(),
