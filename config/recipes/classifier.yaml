@@ -6,7 +6,7 @@ clutter: [empty-scenes]
 credits:
   - Halmstad drone detection, train scenes (Svanström et al., 2021; CC0)
   - SIRST-V2 backgrounds, as clutter (Dai et al., IEEE TGRS 2023; no licence stated)
-noisy_copy: true
+copies: [noisy, distant]
 drawn: 0.3
 refit: true
 batch: 64

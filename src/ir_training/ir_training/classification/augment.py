@@ -10,9 +10,9 @@ from torch import Tensor
 from ir_perception.classification.crops import LIMIT
 from ir_perception.classification.spec import CropSpec
 from ir_perception.schema import setting
+from ir_training.classification.copies import SHARPNESS
 
 SMALLEST = 4.0  # pixels; targets are not shrunk below this
-SHARPNESS = 0.7  # the blur of a camera's optics, in pixels
 MARGIN = 2.5  # pixels around a mask that still hold the target's glow
 
 

@@ -1,8 +1,11 @@
 """The classifier's subcommands of `ir-training`. Each imports torch only when it runs."""
 
 from pathlib import Path
+from typing import get_args
 
 import click
+
+from ir_training.classification.copies import Copy
 
 PATH = click.Path(path_type=Path)
 
@@ -23,13 +26,13 @@ def pretrain(recipe: Path, data: Path, out: Path) -> None:
 @click.option("--data", type=PATH, required=True, help="Labelled footage. With scenes.csv, only its test clips count.")
 @click.option("--out", type=PATH, required=True, help="The folder for crops and classes.json.")
 @click.option("--config", type=PATH, help="The rig's parameter file.")
-@click.option("--noisy", is_flag=True, help="Add sensor noise to the frames first.")
-def evaluate_classes(model: str, data: Path, out: Path, config: Path | None, noisy: bool) -> None:
+@click.option("--copy", type=click.Choice(get_args(Copy)), default="plain", help="Change the frames first.")
+def evaluate_classes(model: str, data: Path, out: Path, config: Path | None, copy: Copy) -> None:
     """Scores the classes that MODEL, a bundle, gives to its own detections."""
     from ir_perception.config import Config
     from ir_training.classification import scores, task
 
-    click.echo(scores.summary(task.evaluate(model, data, out, Config.load(config) if config else Config(), noisy)))
+    click.echo(scores.summary(task.evaluate(model, data, out, Config.load(config) if config else Config(), copy)))
 
 
 @click.command()

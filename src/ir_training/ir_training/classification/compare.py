@@ -67,8 +67,7 @@ class Comparison:
 
     def pretrain(self, row: Row) -> Path:
         """The checkpoint of a row with BYOL, which all its seeds share."""
-        out, examples = self.out / _slug(row), self.examples[self.examples.label != UNKNOWN]
-        examples = Examples.join([examples, self.examples[self.examples.track == 0]])
+        out, examples = self.out / _slug(row), self.examples[self.examples.copy == "plain"]
         recipe = replace(self.pretraining, start=row.start, architecture=Architecture(row.branches), **row.byol or {})
         if not (out / "done").exists():
             fit(lambda device: Pretrainer(recipe, examples, self.colour, out, device), recipe.schedule, out, recipe)
@@ -92,7 +91,7 @@ class Comparison:
         examples = few(self.examples, clips, seed) if clips else self.examples
         fine_tune(recipe, replace(examples, motion=examples.motion * np.nan), self.held_out[np.zeros(0, int)], out)
         model = Model.load(out / BEST).to("cuda" if torch.cuda.is_available() else "cpu")
-        parts = {"validation": self.held_out[~self.held_out.noisy], "test": self.test}
+        parts = {"validation": self.held_out[self.held_out.copy != "noisy"], "test": self.test}
         figures = {name: _accuracy(model, part) for name, part in parts.items()}
         with replacing(out / "figures.json") as scratch:
             scratch.write_text(json.dumps({"row": row.name, "clips": clips, **figures}))

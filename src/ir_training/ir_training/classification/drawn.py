@@ -15,7 +15,7 @@ from ir_perception.arrays import Array
 from ir_perception.blobs import Blob
 
 Part = tuple[Array, float]  # points (x forward, y left, z up) whose hull is a solid, and its heat from 0 to 1
-LENGTHS = (7, 48)  # pixels
+LENGTHS = (4, 40)  # pixels
 SIDE, FINE = 112, 4  # the picture, and how much finer it is drawn
 _AROUND, _UP = (angle.ravel() for angle in np.mgrid[0 : 2 * np.pi : 13j, -np.pi / 2 : np.pi / 2 : 7j])
 _BALL = np.stack([np.cos(_AROUND) * np.cos(_UP), np.sin(_AROUND) * np.cos(_UP), np.sin(_UP)], 1)

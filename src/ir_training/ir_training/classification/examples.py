@@ -12,8 +12,11 @@ from ir_perception.arrays import Array
 from ir_perception.blobs import Blob
 from ir_perception.classification.spec import MOTION_FEATURES, UNKNOWN
 from ir_perception.files import replacing
+from ir_training.classification.copies import Copy
 
 UNLABELLED = ""
+SIZES = (1, 4, 6, 10, 20, 10_000)  # the edges of the bins of a mask's longer side
+FULL_BIN = 200  # looks; a class with fewer at some size counts for that much less there
 RUNS, HELD_OUT = 8, (1, 5)  # each class's clips are cut into this many runs, of which these are for validation
 
 
@@ -44,10 +47,10 @@ class Examples:
     stamp: Array
     motion: Array  # NaN where the track was too short
     frames: Array
-    noisy: Array  # cut from a copy of the clip with sensor noise added
+    copy: Array  # of the clip, that it was cut from
 
     @classmethod
-    def of(cls, looks: Sequence[Look], side: int, noisy: bool = False) -> Examples:
+    def of(cls, looks: Sequence[Look], side: int, copy: Copy = "plain") -> Examples:
         looks, none = sorted(looks, key=lambda look: (look.clip, look.track)), np.full(MOTION_FEATURES, np.nan)
         motion = [none if look.motion is None else look.motion for look in looks]
         return cls(
@@ -60,7 +63,7 @@ class Examples:
             stamp=np.array([look.stamp for look in looks], float),
             motion=np.array(motion, np.float32).reshape(-1, MOTION_FEATURES),
             frames=np.array([look.frames for look in looks], int),
-            noisy=np.full(len(looks), noisy),
+            copy=np.full(len(looks), copy),
         )
 
     @classmethod
@@ -92,9 +95,18 @@ class Examples:
         """Each row's place in `labels`, or -1."""
         return ((self.label[:, None] == np.array(labels)) * np.arange(1, len(labels) + 1)).sum(1) - 1
 
+    def size_weights(self) -> Array:
+        """Weights under which a class is equally common at every size, as far as its examples go.
+
+        Size in pixels is range, not class. If all birds were filmed far off, every distant drone would be called one.
+        """
+        cells = np.char.add(self.label, np.digitize(self.sizes.max(1), SIZES).astype(str))
+        _, cell, counts = np.unique(cells, return_inverse=True, return_counts=True)
+        return 1 / np.maximum(counts[cell], FULL_BIN)
+
     def tracks(self) -> list[Array]:
         """The rows of each track."""
-        keys = (self.clip, self.track, self.noisy)
+        keys = (self.clip, self.track, self.copy)
         starts = np.flatnonzero(np.any([key[1:] != key[:-1] for key in keys], 0)) + 1
         return [rows for rows in np.split(np.arange(len(self)), starts) if len(rows) and self.track[rows[0]]]
 

@@ -9,19 +9,22 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from ir_perception.arrays import Array
 from ir_perception.classification import UNKNOWN
 from ir_perception.classification.crops import crop
 from ir_perception.classification.spec import Calibration, CropSpec
 from ir_training.classification.batches import Batches, by_clip
 from ir_training.classification.calibrate import fit_calibration, fit_motion
 from ir_training.classification.drawn import SHAPES, draw
-from ir_training.classification.examples import Examples, Look
+from ir_training.classification.examples import FULL_BIN, SIZES, Examples, Look
 from ir_training.classification.model import Model
 from ir_training.classification.recipe import Recipe
 from ir_training.classification.scores import balanced_accuracy
 from ir_training.loop import BEST, Learner, fit
 
 CLUTTER_SHARE = 0.1  # of a batch; half are patches of background, half are false detections
+SIZE_SHARES = (0.22, 0.26, 0.26, 0.18, 0.08)  # of each class, over the bins of SIZES
+DRAWN = ""  # the clip of drawn examples
 SMOOTHING = 0.05
 MAX_DRAWN = 3000  # of each class
 
@@ -41,9 +44,8 @@ class FineTuner(Learner):
         """`calibration` takes the place of one fitted on `held_out`."""
         self._recipe, self._held_out, self._calibration = recipe, held_out[held_out.track > 0], calibration
         labels = examples.labels()
-        self.model = Model.start(recipe.start, recipe.architecture, labels).to(
-            device, memory_format=torch.channels_last
-        )  # type: ignore[call-overload]
+        self.model = Model.start(recipe.start, recipe.architecture, labels)
+        self.model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         about = self.model.description
         self._about = replace(
             about,
@@ -52,15 +54,8 @@ class FineTuner(Learner):
             training_data=tuple(dict.fromkeys(about.training_data + recipe.credits)),
         )
         needed = recipe.drawn * recipe.batch * recipe.schedule.steps / len(labels)
-        drawn = _drawn(labels, min(int(needed), MAX_DRAWN), about.crop)
-        examples = Examples.join([examples, drawn])
-        real, weights = np.arange(len(examples)) < len(examples) - len(drawn), np.zeros(len(examples))
-        for label in labels:
-            own, share = examples.label == label, recipe.drawn if label in drawn.label else 0
-            weights += (1 - share) * by_clip(examples, own & real) + share * by_clip(examples, own & ~real)
-        weights *= (1 - CLUTTER_SHARE) / len(labels)
-        for kind in (examples.track == 0, examples.track > 0):
-            weights += CLUTTER_SHARE / 2 * by_clip(examples, kind & (examples.label == UNKNOWN))
+        examples = Examples.join([examples, _drawn(labels, min(int(needed), MAX_DRAWN), about.crop)])
+        weights = sampling_weights(examples, recipe.drawn)
         self._batches = Batches(examples, weights, about.crop, device)
         self._classes = torch.from_numpy(examples.classes(labels)).to(device)
 
@@ -72,15 +67,12 @@ class FineTuner(Learner):
         return (named * (classes >= 0)).mean() + 0.5 * clutter
 
     def validate(self, model: Model) -> dict[str, float]:
-        """The merit is the class-balanced accuracy of single held-out crops."""
-        truth = self._held_out.classes(self._about.labels)
-        if not (truth >= 0).any():
+        """The merit is the accuracy on single held-out crops, balanced over classes and sizes."""
+        named = self._held_out[np.isin(self._held_out.label, self._about.labels)]
+        if not len(named):
             return {"merit": 0.0}
-        return {
-            "merit": balanced_accuracy(
-                truth[truth >= 0], model.logits(self._held_out.crops[truth >= 0])[:, :-1].argmax(1)
-            )
-        }
+        said = model.logits(named.crops)[:, :-1].argmax(1)
+        return {"merit": balanced_accuracy(named.classes(self._about.labels), said, named.size_weights())}
 
     def save(self, model: Model, path: Path) -> None:
         calibration = self._calibration or Calibration()
@@ -102,9 +94,29 @@ def fine_tune(recipe: Recipe, examples: Examples, held_out: Examples, out: Path)
         fit(partial(FineTuner, recipe, everything, nothing, calibration=calibration), schedule, out, recipe)
 
 
+def sampling_weights(examples: Examples, drawn: float) -> Array:
+    """Every class is drawn equally often, at every size, so that neither its size nor its rarity gives it away."""
+    labels, real, weights = examples.labels(), examples.clip != DRAWN, np.zeros(len(examples))
+    bins = np.digitize(examples.sizes.max(1), SIZES)
+    for label in labels:
+        own = np.zeros(len(examples))
+        for size, share in enumerate(SIZE_SHARES, 1):
+            cell = (examples.label == label) & (bins == size)
+            filmed = min((cell & real).sum() / FULL_BIN, 1) * (1 - drawn if (cell & ~real).any() else 1)
+            own += share * (filmed * by_clip(examples, cell & real) + (1 - filmed) * _even(cell & ~real))
+        weights += (1 - CLUTTER_SHARE) / len(labels) * own / own.sum()
+    for kind in (examples.track == 0, examples.track > 0):
+        weights += CLUTTER_SHARE / 2 * by_clip(examples, kind & (examples.label == UNKNOWN))
+    return weights
+
+
+def _even(rows: Array) -> Array:
+    return rows / max(rows.sum(), FULL_BIN)
+
+
 def _drawn(labels: tuple[str, ...], count: int, spec: CropSpec) -> Examples:
     rng = np.random.default_rng(0)
     pictures = ((label, *draw(label, rng)) for label in labels if label in SHAPES for _ in range(count))
     return Examples.of(
-        [Look(crop(pixels, blob, spec), blob, "", label, 1) for label, pixels, blob in pictures], spec.side
+        [Look(crop(pixels, blob, spec), blob, DRAWN, label, 1) for label, pixels, blob in pictures], spec.side
     )

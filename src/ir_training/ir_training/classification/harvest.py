@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 from tqdm import tqdm
 
@@ -24,6 +23,7 @@ from ir_perception.errors import InputError
 from ir_perception.intake.decode import decode_file
 from ir_perception.pipeline import Pipeline
 from ir_perception.sources import is_bag, open_recording
+from ir_training.classification.copies import Change, Copy
 from ir_training.classification.examples import UNLABELLED, Examples, Look
 from ir_training.classification.footage import Footage
 from ir_training.halmstad import Box
@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 
 VERSION = 1  # of what is cached
 PATCH_INTERVAL_S = 0.5  # between patches of background
-NOISE = (0.01, 0.03)  # of a frame's range, in a noisy copy
+SHRINKABLE = 5  # pixels
 BOX_FILL = 0.7  # how much of a loose box's side its target takes
 
 
@@ -95,10 +95,10 @@ class Harvester:
         self._segmenter = Bundle.open(self.config.model).manifest.segmenter
         self._pipelines: dict[tuple[tuple[str, ...], bool], Pipeline] = {}
 
-    def cut(self, footage: Sequence[Footage], noisy: bool = False, limit: int | None = None) -> Examples:
-        """`noisy` adds sensor noise to the frames first. A recording is read until it has given `limit` crops."""
+    def cut(self, footage: Sequence[Footage], copy: Copy = "plain", limit: int | None = None) -> Examples:
+        """A recording is read until it has given `limit` crops."""
         parts = []
-        for each in tqdm(footage, "Cutting crops", unit="recording", disable=None):
+        for each in tqdm(footage, "Cutting crops", unit="recording", disable=None, leave=False):
             files = sorted(each.path.iterdir()) if each.path.is_dir() else [each.path]
             state = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
             key = (
@@ -107,7 +107,7 @@ class Harvester:
                 each.label,
                 each.boxes,
                 state,
-                noisy,
+                copy,
                 limit,
                 self._segmenter,
                 self.config,
@@ -115,13 +115,22 @@ class Harvester:
             )
             path = self.cache / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}.npz"
             if not path.is_file():
-                Examples.of(self._looks(each, noisy, limit), self.crop.side, noisy).save(path)
+                Examples.of(self._looks(each, copy, limit), self.crop.side, copy).save(path)
             parts.append(Examples.load(path))
-            if (each.boxes or each.label not in (UNLABELLED, UNKNOWN)) and not parts[-1].labels():
+            if copy == "plain" and (each.boxes or each.label not in (UNLABELLED, UNKNOWN)) and not parts[-1].labels():
                 log.warning("%s: the detector finds none of its labelled targets.", each.path)
         return Examples.join(parts)
 
-    def _looks(self, footage: Footage, noisy: bool, limit: int | None) -> list[Look]:
+    def cut_distant(self, footage: Sequence[Footage], plain: Examples) -> list[Examples]:
+        """Distant copies of the first third of each recording whose targets are large enough to shrink."""
+        named, parts = np.isin(plain.label, plain.labels()), []
+        for each in footage:
+            own = plain.clip == each.name
+            if not each.still and (own & named).any() and np.median(plain.sizes[own & named].max(1)) >= SHRINKABLE:
+                parts.append(self.cut([each], "distant", -(-int(own.sum()) // 3)))
+        return parts
+
+    def _looks(self, footage: Footage, copy: Copy, limit: int | None) -> list[Look]:
         config = self.config
         if not is_bag(footage.path):  # a video or a folder is the first camera's
             config = replace(config, cameras=config.cameras[:1] or ("camera",))
@@ -138,13 +147,13 @@ class Harvester:
         )
         pipeline.reset()
         looks: list[Look] = []
-        noise, patched = rng.uniform(*NOISE), -np.inf
+        change, patched = Change(copy, rng), -np.inf
         for index, frames in enumerate(recording.sets(pipeline.rig)):
             number = index if frames[0].number is None else frames[0].number
             collector.seen, collector.fresh = [], []
-            pipeline.process([replace(f, pixels=_degraded(f.pixels, noise, rng)) for f in frames] if noisy else frames)
+            pipeline.process([replace(frame, pixels=change(frame.pixels)) for frame in frames])
             for look in collector.fresh:
-                look.label = _label(look.blob, collector.seen, footage, number)
+                look.label = _label(look.blob, collector.seen, footage, number, change.scale)
             looks += collector.fresh
             if collector.picture is not None and collector.fresh[0].stamp - patched >= PATCH_INTERVAL_S:
                 patched = collector.fresh[0].stamp
@@ -193,23 +202,14 @@ def _blob(box: Box | None, pixels: Array) -> Blob:
     return Blob(box.x + box.w / 2 - 0.5, box.y + box.h / 2 - 0.5, 0, 0, mask, 1)
 
 
-def _label(blob: Blob, seen: list[Blob], footage: Footage, number: int) -> str:
+def _label(blob: Blob, seen: list[Blob], footage: Footage, number: int, scale: float) -> str:
     """A box labels the largest blob in it, and a class's folder labels the best blob of each frame."""
     if footage.boxes is None:
         best = all(blob.score * blob.mask.size >= each.score * each.mask.size for each in seen)
         return footage.label if best or footage.label == UNKNOWN else UNLABELLED
-    boxes = footage.boxes.get(number, [])
+    boxes = [Box(b.x * scale, b.y * scale, b.w * scale, b.h * scale, b.label) for b in footage.boxes.get(number, [])]
     for box in sorted(boxes, key=lambda box: np.hypot(box.x + box.w / 2 - blob.x, box.y + box.h / 2 - blob.y)):
         if box.holds(blob.x, blob.y):
             largest = all(blob.mask.sum() >= each.mask.sum() for each in seen if box.holds(each.x, each.y))
             return box.label if largest else UNLABELLED
     return UNKNOWN if boxes else UNLABELLED
-
-
-def _degraded(pixels: Array, noise: float, rng: np.random.Generator) -> Array:
-    """A frame as fusion would give it from noisier cameras: resampled, with sensor noise."""
-    grey = (
-        pixels.astype(np.float32) if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY).astype(np.float32)
-    )
-    grey += rng.standard_normal(grey.shape, np.float32) * (noise * float(np.ptp(grey)))
-    return cv2.sepFilter2D(grey, -1, *[np.array([0, 0.75, 0.25], np.float32)] * 2)

@@ -8,6 +8,7 @@ from ir_perception.classification.spec import Thresholds
 from ir_perception.config import Config
 from ir_perception.schema import setting
 from ir_training.classification.augment import Augmentation
+from ir_training.classification.copies import Copy
 from ir_training.classification.network import Architecture
 from ir_training.stepper import Schedule
 
@@ -39,8 +40,8 @@ class Recipe(Common):
 
     task: Literal["classifier"]
     clutter: tuple[str, ...] = setting((), "Folders of footage with no target, relative to --data.")
-    noisy_copy: bool = setting(False, "Also cut each recording with sensor noise added, for noisier cameras.")
-    drawn: float = setting(0.0, "The share of drawn examples, for airplane, bird, drone and helicopter.", 0, 0.9)
+    copies: tuple[Copy, ...] = setting(("distant",), "Changed copies of each recording to learn from as well.")
+    drawn: float = setting(0.0, "The least share of drawn examples, for airplane, bird, drone and helicopter.", 0, 0.9)
     refit: bool = setting(False, "After calibrating on the held-out clips, train a third longer on all of them.")
     thresholds: Thresholds = field(default_factory=Thresholds)
 

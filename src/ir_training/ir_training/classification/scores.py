@@ -12,10 +12,9 @@ from ir_perception.arrays import Array
 from ir_perception.classification import UNKNOWN, Belief
 from ir_perception.classification.spec import ClassifierSpec
 from ir_training.classification.augment import separate
-from ir_training.classification.examples import Examples
+from ir_training.classification.examples import SIZES, Examples
 
 MIN_TRACK_FRAMES = 15  # labelled ones, for a track to be scored
-SIZES = (1, 4, 6, 10, 20, 10_000)  # the edges of the bins of a mask's longer side
 SCORE_BINS = 10
 
 
@@ -77,8 +76,9 @@ def score(examples: Examples, network: Callable[[Array], Array], spec: Classifie
     }
 
 
-def balanced_accuracy(truth: Array, said: Array) -> float:
-    return 100 * float(np.mean([np.mean(said[truth == each] == each) for each in np.unique(truth)]))
+def balanced_accuracy(truth: Array, said: Array, weights: Array | None = None) -> float:
+    right, weights = truth == said, np.ones(len(truth)) if weights is None else weights
+    return 100 * float(np.mean([np.average(right[truth == c], weights=weights[truth == c]) for c in np.unique(truth)]))
 
 
 def summary(figures: dict[str, Any]) -> str:

@@ -20,6 +20,7 @@ from ir_perception.schema import parse
 from ir_training.classification import footage
 from ir_training.classification.byol import Pretrainer
 from ir_training.classification.compare import Comparison, report
+from ir_training.classification.copies import Copy
 from ir_training.classification.examples import Examples
 from ir_training.classification.finetune import fine_tune
 from ir_training.classification.harvest import Harvester, colour_crops
@@ -64,12 +65,14 @@ def gather(recipe: Recipe, data: Path, cutter: Harvester) -> tuple[Examples, Exa
         raise InputError(f"{data}: needs two classes or more, but has only {', '.join(names) or 'none'}")
     if twins := [name for name in names if sum(name.casefold() == other.casefold() for other in [*names, UNKNOWN]) > 1]:
         raise InputError(f"{data}: the class '{twins[0]}' differs from another only in its capitals; spell them alike")
-    examples = Examples.join([cutter.cut(found, noisy) for noisy in (False, True)[: 1 + recipe.noisy_copy]])
+    examples = cutter.cut(found)
     if missing := [name for name in names if name not in examples.label]:
         raise InputError(
             f"{data}: the detector finds no target of the class '{missing[0]}'; check its boxes and polarity"
         )
-    examples, held_out = examples.split()
+    copies = [cutter.cut(found, "noisy")] if "noisy" in recipe.copies else []
+    copies += cutter.cut_distant(found, examples) if "distant" in recipe.copies else []
+    examples, held_out = Examples.join([examples, *copies]).split()
     if lacking := [name for name in names if name not in held_out.label]:
         log.warning("'%s' has only one clip, so none is held out and scores stay uncalibrated.", lacking[0])
     return Examples.join([examples, cutter.cut(empty)]) if empty else examples, held_out
@@ -92,13 +95,13 @@ def export(checkpoint: Path, folder: Path) -> ClassifierSpec:
     return about.spec(write_onnx(model, folder / "classifier.onnx", 1, about.crop.side, MAX_BATCH), WEIGHTS)
 
 
-def evaluate(model: str, data: Path, out: Path, config: Config, noisy: bool = False) -> dict[str, Any]:
+def evaluate(model: str, data: Path, out: Path, config: Config, copy: Copy = "plain") -> dict[str, Any]:
     """Scores a bundle on its own detections in the test clips of `data`, or in all of them if it has no split."""
     bundle = Bundle.open(model)
     if (spec := bundle.manifest.classifier) is None:
         raise InputError(f"model '{model}': has no classifier")
     found = footage.labelled(data, "test" if (data / "scenes.csv").is_file() else "train")
-    examples = Harvester(replace(config, model=model), spec.crop, out / "crops").cut(found, noisy)
+    examples = Harvester(replace(config, model=model), spec.crop, out / "crops").cut(found, copy)
     if strangers := [name for name in examples.labels() if name not in spec.labels]:
         raise InputError(f"{data}: has the class '{strangers[0]}', but the model knows only {', '.join(spec.labels)}")
     if not np.isin(examples.label, spec.labels).any():
