@@ -10,4 +10,6 @@ crop: 128
 batch: 12
 mined: 16
 centred: 8
-schedule: {steps: 900, minutes: 8, rounds: 6, rate: 3e-4, average: 100}
+hard: 0.2
+frozen_norms: true
+schedule: {steps: 900, minutes: 6, rounds: 3, rate: 3e-4, average: 100}

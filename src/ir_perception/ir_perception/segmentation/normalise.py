@@ -7,12 +7,11 @@ from ir_perception.arrays import Array
 from ir_perception.segmentation.spec import Contrast
 
 SAMPLES = 4096  # pixels, about, from which the unit is estimated
-LIMIT = 2000.0  # units; well inside float16
 FLOAT_LEVELS = 16384  # grey levels assumed in the range of a float picture
 
 
 def normalise(pixels: Array, contrast: Contrast, step: float | None = None, out: Array | None = None) -> Array:
-    """Contrast against the local background as float32, in a unit set by the picture's quietest quarter.
+    """The asinh of contrast against the local background, as float32, in a unit set by the picture's quietest quarter.
 
     A unit taken from the whole range would let the sun or warm ground flatten a target in the sky.
     """
@@ -30,9 +29,7 @@ def normalise(pixels: Array, contrast: Contrast, step: float | None = None, out:
     if step is None:
         step = 1.0 if pixels.dtype.kind in "ui" else _float_step(pixels)
     out *= np.float32(1 / max(contrast.quiet * quiet, contrast.busy * busy, contrast.levels * step))
-    if contrast.block == 16:
-        return np.arcsinh(out, out=out)
-    return np.clip(out, -LIMIT, LIMIT, out=out)
+    return np.arcsinh(out, out=out)
 
 
 def _float_step(pixels: Array) -> float:

@@ -15,7 +15,7 @@ from ir_perception.arrays import Array
 from ir_perception.blobs import Blob, Segmentation
 from ir_perception.inference import Backend, Network
 from ir_perception.segmentation import windows
-from ir_perception.segmentation.extract import extract
+from ir_perception.segmentation.extract import extract, merged
 from ir_perception.segmentation.normalise import normalise
 from ir_perception.segmentation.picture import Picture
 
@@ -34,7 +34,7 @@ class Segmenter:
         self._scout = backend.load(bundle.folder, spec.scout)
         self._refiner = backend.load(bundle.folder, spec.refiner) if spec.refiner else None
         self._side = (spec.refiner.side if spec.refiner else None) or 0
-        self._candidate = math.log(spec.decision.candidate / (1 - spec.decision.candidate))
+        self._candidate = _logit(spec.decision.candidate)
         self.max_windows = max_windows  # for each picture
         self.threshold = spec.decision.threshold
         self.timings = dict.fromkeys(STAGES, 0.0)  # seconds of the last call; "networks" is part of the others
@@ -49,8 +49,8 @@ class Segmenter:
         with self._timed("blobs"):
             for picture, heat, own, result in zip(pictures, heats, patches, results, strict=True):
                 blobs = [self._scored(blob, heat) for patch in own for blob in extract(*_visible(picture, *patch))]
-                for blob in sorted(blobs, key=lambda blob: -blob.score):
-                    (result.blobs if blob.score >= self.threshold else result.faint).append(blob)
+                result.blobs = merged([blob for blob in blobs if blob.score >= self.threshold])
+                result.faint = merged([blob for blob in blobs if blob.score < self.threshold])
         return results
 
     def _scouted(self, pictures: Sequence[Picture]) -> tuple[list[Array], list[Array]]:
@@ -61,9 +61,10 @@ class Segmenter:
             with self._timed("normalise"):
                 padded = (height + -height % spec.multiple, width + -width % spec.multiple)
                 batch = np.empty((len(members), 1, *padded), np.float32)
-                batch[:, :, height:], batch[:, :, :, width:] = 0, 0
                 for k, plane in zip(members, batch[:, 0], strict=True):
                     frames[k] = normalise(pictures[k].pixels, spec.contrast, pictures[k].step, plane[:height, :width])
+                    if padded != (height, width):
+                        plane[:] = np.pad(frames[k], ((0, padded[0] - height), (0, padded[1] - width)), "reflect")
             with self._timed("scout"):
                 for k, heat in zip(members, self._run(self._scout, batch), strict=True):
                     heats[k] = heat[: -(-height // spec.cell), : -(-width // spec.cell)]
@@ -79,7 +80,7 @@ class Segmenter:
         for picture, heat, result in zip(pictures, heats, results, strict=True):
             corners, result.truncated = windows.choose(self._spots(picture, heat), size, self.max_windows)
             result.windows = len(corners)
-            chosen.append(corners)
+            chosen.append([windows.inside(corner, size, picture.pixels.shape) for corner in corners])
         places = [(frame, *corner) for frame, corners in zip(frames, chosen, strict=True) for corner in corners]
         if not places:
             return [[] for _ in pictures]
@@ -104,12 +105,16 @@ class Segmenter:
         return spots
 
     def _scored(self, blob: Blob, heat: Array) -> Blob:
-        """The blob, with a weighted geometric mean of its own peak and the scout's, which saw more around it."""
+        """The blob, scored by a weighted mean of its own peak logit and the scout's.
+
+        The refiner learnt only from the scout's candidates, so under a hint with a colder scout it is trusted less.
+        """
         cell, share = self._spec.cell, self._spec.decision.scout_share
         rows = slice(blob.top // cell, (blob.top + blob.h - 1) // cell + 1)
         columns = slice(blob.left // cell, (blob.left + blob.w - 1) // cell + 1)
-        scout = 0.5 + 0.5 * math.tanh(float(heat[rows, columns].max()) / 2)
-        return replace(blob, score=scout**share * blob.score ** (1 - share))
+        scout = float(heat[rows, columns].max())
+        logit = share * scout + (1 - share) * _logit(blob.score)
+        return replace(blob, score=(0.5 + 0.5 * math.tanh(logit / 2)) * math.exp(min(scout - self._candidate, 0) / 2))
 
     def _run(self, network: Network, batch: Array) -> Array:
         with self._timed("networks"):
@@ -120,6 +125,10 @@ class Segmenter:
         began = time.perf_counter()
         yield
         self.timings[stage] += time.perf_counter() - began
+
+
+def _logit(probability: float) -> float:
+    return math.log((probability + 1e-6) / (1 - probability + 1e-6))
 
 
 def _sigmoid(logits: Array) -> Array:

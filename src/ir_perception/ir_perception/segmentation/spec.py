@@ -10,7 +10,7 @@ from ir_perception.schema import setting
 class Contrast:
     """How a picture becomes the networks' input. See `normalise`."""
 
-    block: int = setting(32, "Pixels a side of the blocks whose 5x5 median is the background.", 1)
+    block: int = setting(16, "Pixels a side of the blocks whose 5x5 median is the background.", 1)
     quiet: float = setting(12.0, "The unit is at least this many times the 25th percentile of the contrast.", 0)
     busy: float = setting(0.125, "The unit is at least this many times the 95th percentile of the contrast.", 0)
     levels: float = setting(4.0, "The unit is at least this many grey levels.", 0.001)

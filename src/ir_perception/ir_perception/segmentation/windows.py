@@ -7,6 +7,7 @@ import numpy as np
 from ir_perception.arrays import Array
 
 Corner = tuple[int, int]  # top, left
+CLEARANCE = 6  # pixels; the refiner overlooks a target in the very corner of its window
 RIM = 4  # pixels at a window's edge that do not count as covered
 
 
@@ -18,6 +19,16 @@ def choose(spots: Array, size: int, limit: int) -> tuple[list[Corner], bool]:
         corners.append((y - size // 2, x - size // 2))
         spots = spots[np.abs(spots - spots[0]).max(axis=1) > size // 2 - RIM]
     return corners, len(spots) > 0
+
+
+def inside(corner: Corner, size: int, shape: tuple[int, ...]) -> Corner:
+    """The corner, moved into the picture, except as far as would put the window's spot in the window's corner."""
+    y, x = corner
+    top, left = max(min(y, shape[0] - size), 0), max(min(x, shape[1] - size), 0)
+    reach = size // 2 - CLEARANCE
+    if min(abs(top - y), abs(left - x)) > reach:
+        return y + (reach if top > y else -reach), x + (reach if left > x else -reach)
+    return top, left
 
 
 def cut(frame: Array, top: int, left: int, out: Array) -> None:

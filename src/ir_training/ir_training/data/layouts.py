@@ -8,12 +8,13 @@ from typing import Literal
 from natsort import natsorted
 
 from ir_perception.errors import InputError
+from ir_perception.evaluation.true_masks import SUFFIXES, read_mask
 from ir_perception.sources.media import IMAGES
 from ir_training.classification import footage
 from ir_training.data import annotations
 from ir_training.data.boxes import labels_from_boxes
 from ir_training.data.items import Item, Labelled
-from ir_training.data.pictures import read_mask, read_picture, size_of
+from ir_training.data.pictures import read_picture, size_of
 from ir_training.data.recordings import item_of
 from ir_training.halmstad import Box
 
@@ -21,7 +22,6 @@ Split = Literal["train", "test"]
 
 PICTURE_FOLDERS = ("images", "image", "img", "imgs", "irstd1k_img", "jpegimages")
 MASK_FOLDERS = ("masks", "mask", "labels", "label", "irstd1k_label", "segmentationclass")
-MASK_SUFFIXES = ("", "_pixels0", "_mask")
 LISTS = {"train": ("trainval.txt", "train.txt", "img_idx/train*.txt"), "test": ("test.txt", "img_idx/test*.txt")}
 COCO_FILES = ("annotations.json", "_annotations.coco.json")
 
@@ -106,7 +106,7 @@ def _listed(folder: Path, split: Split, pictures: Mapping[str, Path]) -> list[st
 
 
 def _mask_of(picture: Path, masks: Mapping[str, Path], folder: Path) -> Path:
-    mask = next((masks[picture.stem + suffix] for suffix in MASK_SUFFIXES if picture.stem + suffix in masks), None)
+    mask = next((masks[picture.stem + suffix] for suffix in SUFFIXES if picture.stem + suffix in masks), None)
     if mask is None:
         raise InputError(f"{picture}: has no mask in {folder}; a picture with no target needs a black one")
     if (size := size_of(mask)) != (wanted := size_of(picture)):
@@ -129,7 +129,7 @@ def _boxes(folder: Path, yolo: Path | None, pictures: Mapping[str, Path]) -> ann
 
 
 def _masked(picture: Path, mask: Path) -> list[Labelled]:
-    return [(read_picture(picture), read_mask(mask))]
+    return [(read_picture(picture), read_mask(mask).astype("uint8"))]
 
 
 def _boxed(picture: Path, boxes: list[Box]) -> list[Labelled]:

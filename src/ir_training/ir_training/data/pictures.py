@@ -1,9 +1,8 @@
-"""Reads pictures and masks."""
+"""Reads pictures."""
 
 from functools import cache
 from pathlib import Path
 
-import numpy as np
 from PIL import Image
 
 from ir_perception.arrays import Array
@@ -26,19 +25,10 @@ def grey(pixels: Array, name: str) -> Array:
 
 
 def read_picture(path: Path) -> Array:
-    return grey(_decoded(path), path.parent.name)
-
-
-def read_mask(path: Path) -> Array:
-    """1 on targets, from a mask of 0/1, 0/255, 16 bits, class numbers or colours."""
-    mask = _decoded(path)
-    if mask.ndim == 3:
-        mask = mask.max(2)
-    # Small values are class or instance numbers. Otherwise grey is a soft edge or JPEG ripple.
-    marked = mask > (0 if mask.max() < 64 and path.suffix.lower() not in (".jpg", ".jpeg") else mask.max() / 2)
-    if marked.mean() > 0.5:
-        raise InputError(f"{path}: more than half of the mask is marked; targets must be white on black")
-    return marked.astype(np.uint8)
+    try:
+        return grey(decode_file(path.read_bytes()), path.parent.name)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
 
 
 def size_of(path: Path) -> tuple[int, int]:
@@ -48,10 +38,3 @@ def size_of(path: Path) -> tuple[int, int]:
             return image.size
     except (OSError, ValueError, Image.DecompressionBombError) as error:
         raise InputError(f"{path}: not an image that can be read") from error
-
-
-def _decoded(path: Path) -> Array:
-    try:
-        return decode_file(path.read_bytes())
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error

@@ -11,21 +11,20 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ir_perception.arrays import Array
-from ir_perception.segmentation.normalise import LIMIT
 from ir_training.segmentation import stamps
-from ir_training.segmentation.pool import NO_TARGET, Crops
+from ir_training.segmentation.pool import LIMIT, NO_TARGET, Crops
 from ir_training.segmentation.recipe import Augment
 
 NOISE = 0.26  # the deviation of a frame of pure noise once it is normalised
 FLOOR = 0.5  # the least contrast pasted into a real scene: two grey levels of a clean one
 DRAWN = 1500  # stamps of each size
-SLOTS = 8  # the most small targets pasted into one crop
-SWARM = 0.006  # the share of crops that get them all
+SLOTS = 3  # the most small targets pasted into one crop
+FLOCK = 0.06  # the share of synthetic scenes with a flock
 
 
 class Augmenter:
-    def __init__(self, settings: Augment, real: Sequence[Array], device: torch.device) -> None:
-        self._settings, random = settings, np.random.default_rng(0)
+    def __init__(self, settings: Augment, block: int, real: Sequence[Array], device: torch.device) -> None:
+        self._settings, self._block, random = settings, block, np.random.default_rng(0)
         self._small = self._large = None
         if settings.paste:
             drawn = [stamps.drawn_small(random) for _ in range(DRAWN)]
@@ -53,20 +52,21 @@ class Augmenter:
         if settings.basic:
             crops.z = (crops.z + crops.uniform(-0.1, 0.1)) * 2 ** (crops.uniform(-0.9, 0.9) + crops.uniform(-0.5, 0.5))
         target = crops.target * crops.inside
-        return crops.z.clamp(-LIMIT, LIMIT) * crops.inside, target, torch.maximum(1 - crops.unsure, target)
+        return crops.z.asinh() * crops.inside, target, torch.maximum(1 - crops.unsure, target)
 
     def _add_scenery(self, crops: Crops, sky: Tensor) -> None:
         """Most pasting goes into synthetic scenes: in real clutter it teaches that any speck may be a target."""
         settings, often, floor = self._settings, 1 + 3 * sky, FLOOR * (1 - sky)
         if settings.sky:
-            _sky(crops, sky)
+            _sky(crops, sky, self._block)
         if settings.sun:
-            _sun(crops, crops.chance(settings.sun * often))
+            _sun(crops, crops.chance(settings.sun * often), self._block)
         if self._large is not None and crops.z.shape[-1] >= stamps.LARGE:
             _paste(crops, self._large, settings.large * often, 1, settings.cold, floor)
         if self._small is not None:
-            chance = torch.maximum(settings.paste * often / SLOTS, crops.chance(SWARM * often**2))
-            _paste(crops, self._small, chance, SLOTS, settings.cold, floor)
+            _paste(crops, self._small, settings.paste * often / SLOTS, SLOTS, settings.cold, floor)
+        if settings.sky:
+            _flock(crops, sky * crops.chance(FLOCK))
 
 
 def _tone(crops: Crops, on: Tensor) -> None:
@@ -106,7 +106,7 @@ def _grid(crops: Crops) -> tuple[Tensor, Tensor]:
     return axis[:, None] - crops.uniform(0, side), axis - crops.uniform(0, side)
 
 
-def _sky(crops: Crops, on: Tensor) -> None:
+def _sky(crops: Crops, on: Tensor, block: int) -> None:
     """Replaces the scene: flat or cloudy sky, perhaps over much warmer ground, as raw counts show it."""
     side, (y, x) = crops.z.shape[-1], _grid(crops)
     broad, medium, fine = (_field(crops, max(side // pixels, 2)) for pixels in (64, 24, 9))
@@ -117,24 +117,24 @@ def _sky(crops: Crops, on: Tensor) -> None:
     ground = (height / crops.log_uniform(0.3, 3)).sigmoid() * (1 + crops.uniform(0, 0.15) * (medium + 0.5 * fine))
     scene = cloud + ground * crops.chance(0.4) * crops.log_uniform(1, 100)
     noise = NOISE * crops.log_uniform(0.02, 8).clamp(max=1) * _noise(crops)
-    crops.z = torch.lerp(crops.z, scene - _background(scene) + noise, on)
+    crops.z = torch.lerp(crops.z, scene - _background(scene, block) + noise, on)
     crops.target, crops.unsure = crops.target * (1 - on), crops.unsure * (1 - on)
     crops.weakest = torch.maximum(crops.weakest, on * NO_TARGET)
 
 
-def _background(scene: Tensor) -> Tensor:
-    """What `normalise` would take away, with its default block."""
-    blocks = F.pad(F.avg_pool2d(scene, 32), (2, 2, 2, 2), "replicate")
+def _background(scene: Tensor, block: int) -> Tensor:
+    """What `normalise` would take away."""
+    blocks = F.pad(F.avg_pool2d(scene, min(block, scene.shape[-1])), (2, 2, 2, 2), "replicate")
     median = blocks.unfold(2, 5, 1).unfold(3, 5, 1).flatten(4).sort().values[..., 12]
     return F.interpolate(median, scene.shape[2:], mode="bilinear")
 
 
-def _sun(crops: Crops, on: Tensor) -> None:
+def _sun(crops: Crops, on: Tensor, block: int) -> None:
     """A saturated disc in a wide glare. It is no target, and may hide one."""
     distance = torch.hypot(*_grid(crops)) / crops.log_uniform(4, 30)
     glare = crops.log_uniform(0.05, 1) * distance.clamp(min=0.1) ** -crops.uniform(1.5, 3)
     sun = on * crops.log_uniform(30, 3000) * (glare + ((1 - distance) * 20).sigmoid()).clamp(max=1)
-    crops.z = crops.z * (1 - on * (distance < 1)) + sun - _background(sun)
+    crops.z = crops.z * (1 - on * (distance < 1)) + sun - _background(sun, block)
     dazzled = (sun > crops.weakest).float() * crops.target
     crops.target, crops.unsure = crops.target - dazzled, torch.maximum(crops.unsure, dazzled)
 
@@ -174,6 +174,16 @@ def _paste(crops: Crops, bank: Tensor, chance: Tensor, slots: int, cold_share: f
 
     crops.z = add(crops.z, lift * gain)
     crops.target, crops.unsure = add(crops.target, target).clamp(max=1), add(crops.unsure, unsure).clamp(max=1)
+
+
+def _flock(crops: Crops, on: Tensor) -> None:
+    """Scatters like targets, up to a thousand to a frame, so that a flock is not taken for texture."""
+    points = (torch.rand_like(crops.z) < on * crops.log_uniform(2e-4, 3e-3)).float()
+    blocks = F.max_pool2d(points, 3, 1, 1)
+    lift = torch.lerp(blocks, F.avg_pool2d(blocks, 3, 1, 1), crops.chance(0.7) * crops.uniform(0.5, 1))
+    clutter = (crops.z - crops.z.roll((2, 2), (2, 3))).std((2, 3), keepdim=True)
+    crops.z = crops.z + lift * clutter * crops.log_uniform(6, 100)
+    crops.target = torch.maximum(crops.target, blocks)
 
 
 def _defects(crops: Crops, on: Tensor) -> None:

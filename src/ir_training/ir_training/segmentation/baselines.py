@@ -64,7 +64,8 @@ def thresholded(respond: Callable[[Array], Array]) -> Finder:
     def find(pixels: Array) -> list[Blob]:
         response = respond(pixels)
         excess = np.maximum(response - response.mean(), 0) / (K * response.std() + 1e-12)
-        return list(extract(excess**2 / (1 + excess**2), 0, 0))
+        odds = excess**8  # steep, so that a mask ends close to the threshold
+        return list(extract(odds / (1 + odds), 0, 0))
 
     return find
 

@@ -1,12 +1,13 @@
 """Trains a scout and a refiner together, or one full-frame network."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 
 from ir_perception.errors import InputError
 from ir_training.loop import Learner
@@ -14,7 +15,7 @@ from ir_training.segmentation.augment import Augmenter
 from ir_training.segmentation.corpus import Corpus
 from ir_training.segmentation.in_torch import segmenter_of
 from ir_training.segmentation.losses import mask_loss
-from ir_training.segmentation.model import Description, Model
+from ir_training.segmentation.model import Description, Finest, Model
 from ir_training.segmentation.pool import Pool
 from ir_training.segmentation.recipe import Loss, Recipe
 from ir_training.segmentation.scoring import THRESHOLDS, finder_of, merit, sweep
@@ -37,6 +38,7 @@ class SegmenterLearner(Learner):
         sources = tuple(dict.fromkeys([*model.description.training_data, *credits]))
         model.description = replace(model.description, training_data=sources)
         self.model = model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._start = copy.deepcopy(self.model)
         self._corpus = Corpus(recipe, data, design.contrast)
         self._scout: Heads = model.scout
         self._refiner: Heads | None = model.refiner
@@ -45,13 +47,20 @@ class SegmenterLearner(Learner):
             self._refiner = torch.compile(model.refiner, dynamic=False) if model.refiner else None
 
     def begin_round(self) -> bool:
-        if self._corpus.whole:
-            return False
-        with torch.random.fork_rng([]):  # a resumed run loads where the first did not, and must draw the same crops
-            pictures, weights = self._corpus.draw()
-        self._pool = Pool(pictures, weights, self._device)
-        self._augment = Augmenter(self._recipe.augment, [s for p in pictures for s in p.stamps], self._device)
-        return True
+        recipe, loading = self._recipe, not self._corpus.whole
+        if loading:
+            with torch.random.fork_rng([]):  # a resumed run loads where the first did not, yet must draw alike
+                pictures, weights = self._corpus.draw()
+            self._pool = Pool(pictures, weights, self._device)
+            stamps = [stamp for picture in pictures for stamp in picture.stamps]
+            self._augment = Augmenter(recipe.augment, self._design.contrast.block, stamps, self._device)
+        if recipe.hard:
+            scout = Finest(self.model.scout).eval()
+            with torch.backends.cudnn.flags(enabled=True, benchmark=False):  # sizes vary
+                self._pool.seek_false_alarms(scout, self._design.scout.multiple, recipe.hard)
+        for module in self.model.modules():
+            module.training = not (recipe.frozen_norms and isinstance(module, nn.BatchNorm2d))
+        return loading or recipe.hard > 0
 
     def loss(self) -> Tensor:
         recipe = self._recipe
@@ -94,7 +103,11 @@ class SegmenterLearner(Learner):
         return padded[(best // side**2)[:, None, None], rows[:, :, None], columns[:, None]].permute(0, 3, 1, 2)
 
     def validate(self, model: Model) -> dict[str, float]:
-        """Also sets the model's threshold to the one of highest merit."""
+        """Also chooses the threshold of highest merit."""
+        self._validated = model = copy.deepcopy(model)
+        for tensor, start in zip(model.state_dict().values(), self._start.state_dict().values(), strict=True):
+            if tensor.is_floating_point():
+                tensor.lerp_(start, self._recipe.keep)
         find, parts = finder_of(segmenter_of(model)), self._recipe.data
         by_threshold = list(zip(*(sweep(find, self._corpus.validation(part)) for part in parts), strict=True))
         merits = [merit(scores, self._recipe.false_alarm_cost) for scores in by_threshold]
@@ -109,4 +122,4 @@ class SegmenterLearner(Learner):
         return figures
 
     def save(self, model: Model, path: Path) -> None:
-        model.save(path)
+        self._validated.save(path)

@@ -11,8 +11,8 @@ from ir_perception.inference import NetworkSpec
 from ir_perception.schema import parse, setting
 from ir_perception.segmentation.spec import Contrast, Decision, SegmenterSpec
 from ir_training import checkpoints
-from ir_training.networks.cascade import Refiner, Scout
-from ir_training.networks.idna import Shape
+from ir_training.networks.context import ContextRefiner
+from ir_training.networks.idna import IdnaUnet, Shape
 
 TASK = "segmenter"
 WEIGHTS = "segmenter.safetensors"  # its name in a bundle
@@ -26,7 +26,7 @@ class Design:
     scout: Shape = field(default_factory=Shape)
     refiner: Shape | None = None
     window: int = setting(32, "Pixels a side that the refiner segments.", 16, 256)
-    context: int = setting(96, "Pixels a side that the refiner reads.", 16, 512)
+    context: int = setting(32, "Pixels a side that the refiner reads, the window included.", 16, 512)
     contrast: Contrast = field(default_factory=Contrast)
 
     def __post_init__(self) -> None:
@@ -63,8 +63,12 @@ class Model(nn.Module):
     def __init__(self, description: Description) -> None:
         super().__init__()
         self.description, design = description, description.design
-        self.scout = Scout(design.scout)
-        self.refiner = Refiner(design.refiner, design.window, design.context) if design.refiner else None
+        self.scout = IdnaUnet(design.scout)
+        self.refiner: nn.Module | None = None
+        if design.refiner and design.context > design.window:
+            self.refiner = ContextRefiner(design.refiner, design.window, design.context)
+        elif design.refiner:
+            self.refiner = IdnaUnet(design.refiner)
 
     @classmethod
     def load(cls, path: Path) -> "Model":

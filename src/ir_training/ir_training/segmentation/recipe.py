@@ -51,6 +51,7 @@ class Recipe:
     task: Literal["segmenter"]
     design: Design | None = None  # for training from scratch
     start: str | None = setting(None, "A bundle or checkpoint to fine-tune, in place of `design`.")
+    keep: float = setting(0.0, "The share of the starting weights in a checkpoint, against forgetting.", 0, 1)
     data: tuple[DataSet, ...] = (DataSet(),)
     validation: float = setting(0.1, "The share of the training items that is held out.", 0.001, 0.5)
     false_alarm_cost: float = setting(20.0, "Points of IoU and Pd that one false alarm a picture is worth.", 0)
@@ -58,6 +59,8 @@ class Recipe:
     batch: int = setting(32, "Crops a step.", 2)
     mined: int = setting(96, "Refiner windows a step, on the crops' targets and the scout's worst mistakes.", 2)
     centred: int = setting(64, "Further refiner windows a step, on labelled targets.", 0)
+    hard: float = setting(0.0, "The share of crops on the scout's false alarms, sought anew each round.", 0, 1)
+    frozen_norms: bool = setting(False, "Keep the statistics of batch normalisation, which small batches would upset.")
     megapixels: float = setting(600.0, "The most held in memory, at 3 MB each. More data is drawn anew each round.", 0)
     compile: bool = setting(False, "Use torch.compile on a GPU: slow to start, then faster.")
     augment: Augment = field(default_factory=Augment)
@@ -67,5 +70,7 @@ class Recipe:
     def __post_init__(self) -> None:
         if (self.design is None) == (self.start is None):
             raise ValueError("give either `design` or `start`")
+        if self.keep and self.start is None:
+            raise ValueError("`keep` needs `start`")
         if not self.data:
             raise ValueError("data: list at least one set")

@@ -54,7 +54,7 @@ def _roc(metrics: Metrics) -> Figure:
         axes = figure.add_subplot(1, len(names), k, title=_plain(name), xlabel="Fa (per million)", ylabel="Pd (%)")
         for model, figures in metrics.items():
             own = figures["sets"][name]
-            (line,) = axes.plot(own["roc"]["fa"], own["roc"]["pd"], label=_plain(model))
+            (line,) = axes.plot(own["roc"]["fa"], own["roc"]["pd"], label=_plain(model[-28:]))
             axes.plot(own["fa"], own["pd"], "o", color=line.get_color())
         axes.set_xscale("symlog")
         axes.grid(alpha=0.3)

@@ -1,4 +1,4 @@
-"""The two networks of a segmenter. Both take `normalise`'s output and give a list of logits, finest first."""
+"""A refiner that sees beyond its window."""
 
 import torch
 import torch.nn.functional as F
@@ -10,26 +10,12 @@ from ir_training.networks.idna import IdnaUnet, Shape
 CONTEXT_WIDTHS = (16, 32, 48)
 
 
-def compress(x: Tensor) -> Tensor:
-    """Linear near 0 and a fourth root far from it. Unlike asinh, every runtime fuses it into one pass."""
-    root = (1 + x.abs()).sqrt()
-    return x / (root * root.sqrt())
-
-
-class Scout(IdnaUnet):
-    """Reads a whole frame. With a stride of 1 it is a full-frame segmenter."""
-
-    def forward(self, image: Tensor) -> list[Tensor]:
-        return super().forward(compress(image))
-
-
-class Refiner(nn.Module):
+class ContextRefiner(nn.Module):
     """Segments the middle `window` pixels of its input. A cheap strided branch reads the `context` around them."""
 
     def __init__(self, shape: Shape, window: int, context: int) -> None:
         super().__init__()
-        self.window, self.margin = window, (context - window) // 2
-        width = shape.widths[0] if shape.slim else shape.widths[0] // 2
+        self.window, self.margin, width = window, (context - window) // 2, shape.widths[0]
         self.stem = conv_bn(2, width, 3)
         self.unet = IdnaUnet(shape, width)
         a, b, c = CONTEXT_WIDTHS
@@ -44,10 +30,10 @@ class Refiner(nn.Module):
         level = F.avg_pool2d(window, self.window)
         peak = F.max_pool2d(_middle(window - level, self.window // 4).abs(), self.window // 2)
         gain = 2 / (peak + 0.25)
-        around = self.context(compress((patch - level) * gain))
+        around = self.context(patch)
         near = _middle(around, (self.window + 2 * self.margin) // 48)
         summary = self.summary(torch.cat([part.mean((2, 3), keepdim=True) for part in (around, near)], 1))
-        views = compress(torch.cat([window, (window - level) * gain], 1))
+        views = torch.cat([window, (window - level) * gain], 1)
         logits = self.unet((self.stem(views) + self.steer(summary)).relu())
         return [logits[0] + self.doubt(summary), *logits[1:]]
 
