@@ -45,7 +45,7 @@ ROWS = (
     Row("BYOL, value views", "none", {"views": "value"}, clips=(4,)),
     Row("BYOL, HSV views, track pairs", "none", {"views": "palette", "track_pairs": 0.5}, clips=(4,)),
     Row("ImageNet, no branches", "imagenet", branches=False, clips=(0,)),
-    Row("ImageNet, then BYOL, HSV views, no branches", "imagenet", {"views": "palette"}, False, (0,)),
+    Row("BYOL, HSV views, no branches", "none", {"views": "palette"}, False, (0,)),
 )
 
 
