@@ -146,6 +146,15 @@ def test_a_jet_palette_that_was_not_named_gets_a_warning(stills, caplog):
     assert "brightness may not be heat" in caplog.text
 
 
+@pytest.mark.parametrize(("speed", "count"), [(0, 0), (3, 1)])
+def test_a_large_warm_patch_is_a_target_only_if_it_moves(speed, count):
+    pipeline = one_camera()
+    for index in range(6):
+        frames = frame_set(index, [(200 + speed * index, 200)], "a", size=(640, 512), spread=16)
+        targets = pipeline.process(frames).targets
+    assert [target.views[0].w > 30 for target in targets] == [True] * count
+
+
 def test_reaching_the_window_limit_is_reported(stills):
     pixels = sky([(x, y) for x in range(20, 320, 40) for y in range(20, 256, 40)], size=(320, 256))
     result = stills.process([Frame("a", 0, pixels)])

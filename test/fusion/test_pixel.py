@@ -74,6 +74,17 @@ def test_a_displaced_target_too_faint_for_the_average_is_found_and_followed():
     assert seen[8:] == [[3]] * 16
 
 
+def test_a_target_that_grows_to_100_pixels_stays_one_track():
+    simulator = Simulator(Scenario(seed=100, targets=1, approach=4.0))
+    pipeline = Pipeline(Config.from_dict(simulator.parameters()))
+    for index in range(50, 121):
+        frames, truth = simulator.render(index)
+        targets = pipeline.process(frames).targets
+        assert [target.track for target in targets if target.track] == [1] * (index >= 52)
+    assert place(targets[0], "left") == pytest.approx((truth[0]["centroid_x"], truth[0]["centroid_y"]), abs=8)
+    assert targets[0].views[0].w > 85
+
+
 def test_areas_that_only_some_cameras_cover_are_searched():
     pipeline = Pipeline(Config.from_dict({"cameras": ["a", "b"], "b": shifted(60.5, -20)}))
     frames = frame_set(0, {"a": [(20, 100), (100, 50)], "b": [(39.5, 70), (140, 30)]})

@@ -93,6 +93,7 @@ def test_a_looping_bag_starts_afresh(caplog, length):
     with caplog.at_level(logging.WARNING):
         _, sets = run(*passes)
     assert len(sets) >= 3 * length - 6
+    assert length < 30 or names(sets) == ["abc"] * 3 * length
     assert names(sets)[-1] == "abc"
     assert caplog.text.count("stepped back") == 2
 

@@ -16,6 +16,7 @@ from ir_perception.fusion.pixel import Blend, PixelFusion
 from ir_perception.fusion.views import ViewFusion
 from ir_perception.fusion.votes import Poll
 from ir_perception.geometry import Rig
+from ir_perception.large import AllSizes
 from ir_perception.segmentation import Picture, Segmenter
 from ir_perception.stopwatch import Stopwatch
 from ir_perception.tracking.tracker import FAINT_REACH
@@ -45,6 +46,7 @@ class Detector:
     def __init__(self, rig: Rig, segmenter: Segmenter, config: FusionConfig) -> None:
         self.rig, self.segmenter = rig, segmenter
         self.views = ViewFusion(rig, config)
+        self._sizes = AllSizes(segmenter)
         self.pixel: PixelFusion | None = None
         self._shapes: dict[str, tuple[int, ...]] = {}
         self._built: object = None
@@ -53,6 +55,7 @@ class Detector:
     def reset(self) -> None:
         """Forgets what was learnt of the cameras from earlier sets."""
         self.views.reset()
+        self._sizes = AllSizes(self.segmenter)
         self._since_displaced = SOLO_EVERY
         if self.pixel:
             self.pixel = PixelFusion(self.pixel.canvas)
@@ -82,7 +85,7 @@ class Detector:
                 pictures.append(Picture(blend.layers[best], blend.step, blend.ignore))
         if not pictures:
             return Findings()
-        results = self.segmenter.segment(pictures)
+        results = self._sizes.segment(pictures, [*(shot.camera for shot in scene.alone), FUSED, FUSED][: len(pictures)])
         watch.adopt(self.segmenter.timings)
         found = Findings(truncated=any(result.truncated for result in results))
         if blend:

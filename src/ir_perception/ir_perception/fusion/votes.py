@@ -20,6 +20,7 @@ from ir_perception.fusion.pixel import Blend
 
 FITS = 0.3  # of the clearest camera's contrast
 SIGNIFICANT = 2.5  # sigmas
+ALONE = 5.0  # sigmas
 APART = 1.5  # pixels
 DISPLACED = 0.3  # energy of the difference between two cameras' windows, over that of the window
 
@@ -74,12 +75,12 @@ class Poll:
 
     def _new(self, blob: Blob, everywhere: bool) -> _Ballot | None:
         """Its ballot, unless it is a copy or piece of a displaced target or, if `everywhere`, of any target."""
-        if everywhere and any(_covers(each.blob, blob) for _, each in self._standing):
+        if everywhere and any(_holds(each.blob, blob) for _, each in self._standing):
             return None
         if (ballot := _count(self._blend, blob)) is None:
             return None
         for other, candidate in self._standing:
-            if other.searched and _covers(other.support.get(ballot.lead), blob):
+            if other.searched and _holds(other.support.get(ballot.lead), blob):
                 candidate.score = max(candidate.score, blob.score)
                 return None
         return ballot
@@ -99,8 +100,10 @@ class Poll:
 def _count(blend: Blend, blob: Blob) -> _Ballot | None:
     seeing = [k for k, camera in enumerate(blend.cameras) if blend.canvas.sees(camera, blob.x, blob.y)]
     voters = [k for k in seeing if blend.trusted[k]] or seeing
-    if len(voters) < 2:
-        return _Ballot(voters[0], 1.0, {voters[0]: blob}, set(), False) if voters else None
+    if not voters:
+        return None
+    if len(blend.cameras) == 1:
+        return _Ballot(0, 1.0, {0: blob}, set(), False)
     probe = Probe.around(blob, blend.canvas.shape)
     windows = blend.layers[(slice(None), *probe.window)].reshape(len(blend.cameras), -1)
     windows = windows - windows.mean(1, keepdims=True)
@@ -110,6 +113,9 @@ def _count(blend: Blend, blob: Blob) -> _Ballot | None:
     lead = max(voters, key=lambda k: abs(signed[k]) - 2 * sigma[k])
     sign = 1.0 if signed[lead] >= 0 else -1.0
     expected = sign * signed[lead] - sigma[lead]  # the largest of several is probably flattered by its noise
+    # Where one camera alone sees, the picture is noisier than the segmenter takes it to be.
+    if len(seeing) == 1 and sign * signed[lead] < ALONE * sigma[lead]:
+        return None
     ballot = _Ballot(lead, sign, {lead: blob}, set(), False)
     for k in voters:
         if k == lead or products[k][k] < (0.02 * blend.noise[k]) ** 2:  # flat: dazzled at this spot
@@ -145,6 +151,11 @@ def _search(blend: Blend, ballot: _Ballot, blob: Blob, radius: float) -> None:
     ballot.support.update(found)
     ballot.oppose, ballot.searched = against, True
     ballot.apart = any(math.hypot(copy.x - own.x, copy.y - own.y) > APART for copy in found.values())
+
+
+def _holds(whole: Blob | None, piece: Blob) -> bool:
+    """A speck at the middle of a large target does not stand for it."""
+    return whole is not None and _covers(whole, piece) and 3 * max(whole.w, whole.h) > max(piece.w, piece.h)
 
 
 def _covers(whole: Blob | None, piece: Blob) -> bool:

@@ -35,6 +35,7 @@ class Gate:
         self.clocks = Clocks({camera: config.camera(camera).time_offset for camera in config.cameras})
         self.refusals = {camera: Refusals() for camera in config.cameras}
         self._check = check
+        self._held: dict[str, tuple[Any, int, int]] = {}  # a foreign camera's last message, its stamp and arrival
         self._lossy: set[str] = set()
 
     def admit(self, camera: str, message: Any, arrival: int) -> None:
@@ -43,7 +44,18 @@ class Gate:
         placed = self.clocks.place(camera, stamp, arrival)
         if placed is None:
             self.refusals[camera].foreign += 1
+            self._held[camera] = message, stamp, arrival
             return
+        self._held.pop(camera, None)
+        # When a bag loops, the first camera to start again looks foreign until a second one follows.
+        for other in [name for name in self._held if self.clocks.cameras[name].agrees(self.clocks.cameras[camera])]:
+            held, held_stamp, held_arrival = self._held.pop(other)
+            if arrival - held_arrival < SECOND:
+                self.refusals[other].foreign -= 1
+                self._push(other, held, held_stamp, held_stamp + self.clocks.cameras[other].correction, held_arrival)
+        self._push(camera, message, stamp, placed, arrival)
+
+    def _push(self, camera: str, message: Any, stamp: int, placed: int, arrival: int) -> None:
         try:
             frame = Frame(camera, placed, decode_message(message), message.header.frame_id, source_stamp_ns=stamp)
             if self._check:

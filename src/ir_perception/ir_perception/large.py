@@ -1,0 +1,99 @@
+"""Finds targets too large for the networks, which know little above 32 pixels, in shrunken pictures."""
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from ir_perception.arrays import Array
+from ir_perception.blobs import Blob, Segmentation
+from ir_perception.fusion.contrast import Probe
+from ir_perception.fusion.parallax import outline
+from ir_perception.segmentation import Picture, Segmenter
+
+SHRINK = 6
+MIN_SIDE = 32  # of a shrunken picture
+MIN_SIZE = 24  # pixels; smaller ones are for the full picture to find
+ISOLATED = 8.0  # contrast over the spread of its surroundings
+MOVED = 4.0  # pixels
+
+
+class AllSizes:
+    """A segmenter's results, with the large targets added.
+
+    Shrunken, a roof or a warm patch of ground looks like a target too. So one counts only if it was a target in the set
+    before, or if it stands alone and has either moved or been found in part at full size.
+    """
+
+    def __init__(self, segmenter: Segmenter) -> None:
+        self._segmenter = segmenter
+        self._before: dict[str, list[Blob]] = {}  # the last set's blobs, by picture
+        self._watched: dict[str, list[Blob]] = {}  # those that have not moved yet, where they were first seen
+
+    def segment(self, pictures: Sequence[Picture], names: Sequence[str]) -> list[Segmentation]:
+        """Pictures of one name share a pixel grid."""
+        small = {k: _shrunken(each) for k, each in enumerate(pictures) if min(each.pixels.shape) >= SHRINK * MIN_SIDE}
+        results = self._segmenter.segment([*pictures, *small.values()])
+        watched: dict[str, list[Blob]] = {name: [] for name in names}
+        for k, coarse in zip(small, results[len(pictures) :], strict=True):
+            for blob in coarse.blobs:
+                if max(blob.w, blob.h) * SHRINK >= MIN_SIZE / 2:
+                    watched[names[k]] += self._add(results[k], pictures[k].pixels, blob, names[k])
+        self._watched, self._before = watched, {name: [] for name in names}
+        for name, result in zip(names, results, strict=False):
+            result.blobs = _without_specks(result.blobs)
+            self._before[name] += result.blobs
+        return results[: len(pictures)]
+
+    def _add(self, result: Segmentation, pixels: Array, coarse: Blob, name: str) -> list[Blob]:
+        """Puts a large target in place of its pieces. Returns it instead if it is to be watched for motion."""
+        mask = coarse.mask.repeat(SHRINK, 0).repeat(SHRINK, 1)
+        x, y = ((each + 0.5) * SHRINK - 0.5 for each in (coarse.x, coarse.y))
+        rough = Blob(x, y, coarse.left * SHRINK, coarse.top * SHRINK, mask, coarse.score)
+        if any(_inside(rough, blob) and 2 * blob.mask.size > mask.size for blob in result.blobs):
+            return []
+        blob = outline(pixels, rough, 1.0, 0.0)
+        if blob.mask.size > 4 * mask.size:  # the outline has run into the scenery
+            blob = rough
+        if max(blob.w, blob.h) < MIN_SIZE:
+            return []
+        kept, least = [each for each in result.blobs if not _inside(blob, each)], max(MIN_SIZE, *mask.shape) / 1.5
+        if not any(_inside(rough, each) and max(each.w, each.h) > least for each in self._before.get(name, ())):
+            if blob is rough or not _stands_alone(pixels, blob):
+                return []
+            first = next((each for each in self._watched.get(name, ()) if _inside(blob, each)), blob)
+            if len(kept) == len(result.blobs) and math.hypot(blob.x - first.x, blob.y - first.y) < MOVED:
+                return [first]
+        result.blobs = sorted([blob, *kept], key=lambda each: -each.score)
+        result.faint = [each for each in result.faint if not _inside(blob, each)]
+        return []
+
+
+def _shrunken(picture: Picture) -> Picture:
+    height, width = (side // SHRINK for side in picture.pixels.shape)
+    pixels = cv2.resize(
+        picture.pixels[: height * SHRINK, : width * SHRINK], (width, height), interpolation=cv2.INTER_AREA
+    )
+    middles = np.s_[SHRINK // 2 : height * SHRINK : SHRINK, SHRINK // 2 : width * SHRINK : SHRINK]
+    return Picture(pixels, picture.step, None if picture.ignore is None else picture.ignore[middles])
+
+
+def _stands_alone(pixels: Array, blob: Blob) -> bool:
+    probe = Probe.around(blob, pixels.shape)
+    window = pixels[probe.window]
+    rim = np.concatenate([window[0], window[-1], window[:, 0], window[:, -1]])
+    return float((window * probe.kernel).sum()) > ISOLATED * float(rim.std())
+
+
+def _without_specks(blobs: list[Blob]) -> list[Blob]:
+    """A motor or a wing tip that touches a target many times its size is part of it."""
+    for whole in [blob for blob in blobs if max(blob.w, blob.h) >= MIN_SIZE / 2]:
+        size = max(whole.w, whole.h)
+        blobs = [each for each in blobs if 6 * max(each.w, each.h) > size or not _inside(whole, each, 2 + size / 8)]
+    return blobs
+
+
+def _inside(whole: Blob, piece: Blob, margin: float = 1.5) -> bool:
+    dx, dy = piece.x - whole.left - (whole.w - 1) / 2, piece.y - whole.top - (whole.h - 1) / 2
+    return abs(dx) < whole.w / 2 + margin and abs(dy) < whole.h / 2 + margin
