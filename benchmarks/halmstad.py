@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from itertools import islice
 from pathlib import Path
 
-from ir_perception import Frame, Pipeline
+from ir_perception import Config, Frame, Pipeline
 from ir_perception.frames import DEFAULT_PERIOD
 from ir_training.halmstad import clips
 
@@ -33,7 +33,8 @@ def main():
     parser.add_argument("--frames", type=int)
     options = parser.parse_args()
     logging.disable(logging.WARNING)
-    single, tracking, counts = Pipeline(stills=True), Pipeline(), defaultdict(Counter)
+    config = Config(threads=1)
+    single, tracking, counts = Pipeline(config, stills=True), Pipeline(config), defaultdict(Counter)
     for clip in clips(options.folder, options.split)[:: options.clips]:
         tracking.reset()
         for number, pixels, boxes in islice(clip.frames(), options.frames):

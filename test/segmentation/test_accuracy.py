@@ -1,15 +1,12 @@
-"""Floors under the shipped model's accuracy on the test splits. They may only rise."""
+"""Floors under the shipped model's accuracy on the test splits. Those for the mask sets are in test/cli."""
 
 import cv2
 import pytest
 
 from ir_perception.bundle import Bundle
-from ir_perception.evaluation.masks import MaskScore, paint, score_mask
 from ir_perception.inference import open_backend
 from ir_perception.segmentation import Picture, Segmenter
 from ir_training.halmstad import clips
-
-FLOORS = {"IRSTD-1k": (63, 92, 25), "NUDT-SIRST": (83.5, 96, 6), "NUAA-SIRST": (72, 93, 10)}
 
 
 @pytest.fixture(scope="module")
@@ -21,18 +18,6 @@ def blobs_of():
 def pictures(folder, kind):
     for stem in (folder / "test.txt").read_text().split():
         yield cv2.imread(str(folder / kind / f"{stem}.png"), cv2.IMREAD_GRAYSCALE)
-
-
-@pytest.mark.parametrize("name", FLOORS)
-def test_benchmark(data, blobs_of, name):
-    score = MaskScore()
-    for image, mask in zip(pictures(data / name, "images"), pictures(data / name, "masks"), strict=True):
-        score += score_mask(paint(blobs_of(image), image.shape), mask > 127)
-    print(f"{name}: {score.iou:.1f} / {score.pd:.1f} / {score.fa:.1f}")
-    iou, pd, fa = FLOORS[name]
-    assert score.iou >= iou
-    assert score.pd >= pd
-    assert score.fa <= fa
 
 
 def test_halmstad(data, blobs_of):

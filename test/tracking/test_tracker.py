@@ -66,6 +66,7 @@ def test_faint_sightings_hold_a_track_for_a_while_but_start_none():
     ids = follow([[sighting(2 * k, 50, faint=k >= 30)] for k in range(120)])
     assert ids[30:55] == [[1]] * 25
     assert ids[-1] == [0]
+    assert follow([[sighting(9, 9, faint=k >= 30)] for k in range(33)])[29:] == [[1], [0], [0], [0]]
 
 
 def test_a_jolt_under_an_empty_sky_breaks_no_track():

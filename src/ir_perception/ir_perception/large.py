@@ -13,6 +13,7 @@ from ir_perception.fusion.parallax import outline
 from ir_perception.segmentation import Picture, Segmenter
 
 SHRINK = 6
+EVERY = 5  # sets, and in each one while something large is in view
 MIN_SIDE = 32  # of a shrunken picture
 MIN_SIZE = 24  # pixels; smaller ones are for the full picture to find
 ISOLATED = 8.0  # contrast over the spread of its surroundings
@@ -27,13 +28,17 @@ class AllSizes:
     """
 
     def __init__(self, segmenter: Segmenter) -> None:
-        self._segmenter = segmenter
+        self._segmenter, self._sets = segmenter, 0
         self._before: dict[str, list[Blob]] = {}  # the last set's blobs, by picture
         self._watched: dict[str, list[Blob]] = {}  # those that have not moved yet, where they were first seen
 
     def segment(self, pictures: Sequence[Picture], names: Sequence[str]) -> list[Segmentation]:
         """Pictures of one name share a pixel grid."""
-        small = {k: _shrunken(each) for k, each in enumerate(pictures) if min(each.pixels.shape) >= SHRINK * MIN_SIDE}
+        sizes = [max(blob.w, blob.h) for blobs in self._before.values() for blob in blobs]
+        due = self._sets % EVERY == 0 or max(sizes, default=0) >= MIN_SIZE or any(self._watched.values())
+        self._sets += 1
+        fit = [k for k, each in enumerate(pictures) if due and min(each.pixels.shape) >= SHRINK * MIN_SIDE]
+        small = {k: _shrunken(pictures[k]) for k in fit}
         results = self._segmenter.segment([*pictures, *small.values()])
         watched: dict[str, list[Blob]] = {name: [] for name in names}
         for k, coarse in zip(small, results[len(pictures) :], strict=True):

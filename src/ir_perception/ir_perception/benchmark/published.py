@@ -26,7 +26,7 @@ def seconds_a_frame(bundle: Path | None, threads: int) -> float | None:
     with TemporaryDirectory() as scratch:
         if bundle is None:
             bundle = Path(scratch, "paper")
-            command = [sys.executable, "-m", "ir_training.cli", "export", "--untrained", "paper", "--out", str(bundle)]
+            command = [sys.executable, "-m", "ir_training.segmentation.untrained", str(bundle)]
             if (made := subprocess.run(command, capture_output=True, text=True)).returncode:
                 raise InferenceError(f"the published network could not be exported: {made.stderr.strip()[-300:]}")
         opened = Bundle.open(bundle)

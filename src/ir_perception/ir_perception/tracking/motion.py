@@ -9,6 +9,7 @@ WIDTH = 160  # about, of the thumbnail that is followed
 CORNERS = 32
 MIN_AGREEING = 8  # corners; fewer could be the targets themselves
 REFRESH = 10  # pictures between searches for new corners
+RESTING, GLANCE = 15, 3  # after this many pictures without motion, only every third is measured
 STILL = 0.4  # pixels; smaller motion is the estimate's own noise
 
 
@@ -17,10 +18,21 @@ class Motion:
         self._previous: Array | None = None
         self._corners: Array | None = None
         self._age = 0
+        self._rest = 0  # pictures since it last moved
         self._shift = np.zeros(2, np.float32)
 
     def measure(self, pixels: Array) -> Array | None:
         """The 2x3 affine map from the last picture to this one. None if it stood still or has too little texture."""
+        resting = self._rest >= RESTING
+        self._rest += 1
+        if resting and self._rest % GLANCE:
+            return None
+        affine = self._follow(pixels)
+        if affine is not None:
+            self._rest = 0
+        return None if resting else affine  # a glance spans several pictures
+
+    def _follow(self, pixels: Array) -> Array | None:
         shrink = max(round(max(pixels.shape) / WIDTH), 1)
         if min(pixels.shape) < 24 * shrink:
             return None

@@ -7,6 +7,7 @@ from ir_perception.classification import Belief
 from ir_perception.fusion.candidates import FUSED, Candidate
 from ir_perception.tracking.filters import PixelFilter, SpaceFilter
 
+MOVED = 2.0  # pixels, beyond half its size
 SMOOTHING = 0.2  # the share of a new sighting in `score`
 
 
@@ -31,6 +32,7 @@ class Track:
     classified: float = -1.0
     witness: str = ""  # the camera whose view `belief` follows
     travel: complex = 0j  # pixels since it was born, against the scenery
+    moved: bool = False  # ever
     filters: dict[str, PixelFilter] = field(default_factory=dict)  # by picture
     space: SpaceFilter | None = None
 
@@ -58,6 +60,7 @@ class Track:
         if shift is not None:
             before = self.last.views[camera]
             self.travel += complex(blob.x - before.x - shift[0], blob.y - before.y - shift[1])
+            self.moved |= abs(self.travel) > MOVED + max(blob.w, blob.h) / 2
         self.witness = camera
 
     def locate(self, position: Array, covariance: Array, time: float) -> None:

@@ -15,7 +15,6 @@ SLACK = 4.0  # pixels: always near enough
 FAINT_REACH = 12.0  # pixels: a faint blob further from its prediction is likelier clutter
 MIN_HITS = 3
 SURE = 0.8  # of the way from the threshold to 1
-MOVED = 2.0  # pixels, beyond half its size
 BRIEF = 0.1  # seconds that an unconfirmed track lasts unseen, and at least two sets
 HOLD = 3.0  # seconds that faint sightings alone may hold a track
 MAX_TRACKS = 1024
@@ -81,14 +80,13 @@ class Tracker:
 
     def _proven(self, track: Track) -> bool:
         """Clutter lasts as long as a target does, but scores lower and stays put. A target need escape only one."""
-        blob = track.last.blob
         sure = track.score >= self.threshold + SURE * (1 - self.threshold)
-        moved = abs(track.travel) > MOVED + max(blob.w, blob.h) / 2
-        return track.hits >= MIN_HITS and self.time - track.born >= self.config.confirm_time and (sure or moved)
+        return track.hits >= MIN_HITS and self.time - track.born >= self.config.confirm_time and (sure or track.moved)
 
     def _holds(self, track: Track) -> bool:
-        """Faint evidence carries a track for no longer than it had been clear, so clutter cannot settle in."""
-        return track.id is not None and self.time - track.seen_clearly <= min(track.seen_clearly - track.born, HOLD)
+        """Faint evidence carries only a track that has moved, and no longer than it was clear: clutter has it too."""
+        earned = min(track.seen_clearly - track.born, HOLD)
+        return track.id is not None and track.moved and self.time - track.seen_clearly <= earned
 
     def _lasts(self, track: Track) -> bool:
         unseen = self.time - track.seen
