@@ -23,6 +23,7 @@ def load(tmp_path, text):
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
         CLEAN.replace("0.001", "1e-3"),
+        CLEAN.replace("[left", "!!python/tuple [left"),
         CLEAN.replace("min_votes: 1", "min_votes: 1.0"),
         CLEAN.replace("fusion:\n      ", "fusion."),
         CLEAN.replace("ir_perception:", "/**:"),

@@ -28,7 +28,7 @@ class _Loader(yaml.SafeLoader):
 
 
 # `ros2 launch` writes lists with this tag.
-_Loader.add_constructor("tag:yaml.org,2002:python/tuple", _Loader.construct_yaml_seq)
+_Loader.yaml_constructors = {**_Loader.yaml_constructors, "tag:yaml.org,2002:python/tuple": _Loader.construct_yaml_seq}
 
 
 def read_yaml(path: Path) -> Any:
