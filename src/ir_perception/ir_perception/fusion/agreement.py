@@ -13,6 +13,7 @@ TILE = 16  # in pixels of the half-size picture
 TEXTURED = 2.0  # detail over noise, in energy, from which a tile says anything
 MIN_SHARE = 0.06  # of the tiles: fewer could all be targets, which parallax displaces
 ALIGNED = 0.5  # correlation that the best fifth of the tiles must reach; near ground never does
+BEHIND = 0.7  # of the best pair's median correlation
 BLURRED = 0.62  # of every other camera's detail, in amplitude; against just one, its dirt would pass for sharpness
 PATIENCE = 2  # checks in a row
 
@@ -42,16 +43,17 @@ class Agreement:
         noise = [max(float(np.sort(each, None)[each.size // 10]), 1e-20) for each in energy]
         seen = [each[inner][TILE :: 2 * TILE, TILE :: 2 * TILE] > 0.99 for each in coverage]
         needed = max(MIN_SHARE * grid[0] * grid[1], 6)
-        agree: set[str] = set()
-        differ: set[str] = set()
+        likeness: dict[tuple[str, str], tuple[float, float]] = {}  # the tiles' median correlation, and the best fifth's
         sharpness: dict[str, float] = {}
         for i, j in combinations(range(len(cameras)), 2):
             a, b = (np.maximum(energy[k] - noise[k], 1e-20) for k in (i, j))
             shared = seen[i] & seen[j]
-            both = shared & (a > TEXTURED * noise[i]) & (b > TEXTURED * noise[j])
-            if both.sum() >= needed:
-                correlation = tiles(details[i] * details[j])[both] / np.sqrt(a[both].astype(float) * b[both])
-                (agree if np.quantile(correlation, 0.8) > ALIGNED else differ).update((cameras[i], cameras[j]))
+            textured = [shared & (each > TEXTURED * noise[k]) for each, k in ((a, i), (b, j))]
+            if min(each.sum() for each in textured) >= needed:
+                used = textured[0] | textured[1]  # a knock moves the texture into other tiles
+                scale = np.sqrt(np.maximum(a[used], noise[i]).astype(float) * np.maximum(b[used], noise[j]))
+                correlation = tiles(details[i] * details[j])[used] / scale
+                likeness[cameras[i], cameras[j]] = tuple(np.quantile(correlation, (0.5, 0.8)).tolist())
             either = shared & (np.maximum(a, b) > TEXTURED * max(noise[i], noise[j]))
             either &= (a > 0.1 * noise[i]) & (b > 0.1 * noise[j])
             if either.sum() >= needed:
@@ -59,14 +61,20 @@ class Agreement:
                 for camera, relative in ((cameras[i], ratio), (cameras[j], 1 / ratio)):
                     sharpness[camera] = max(sharpness.get(camera, 0.0), relative)
         self.blurred = (self.blurred - set(sharpness)) | {name for name, each in sharpness.items() if each < BLURRED}
+        # A horizon still correlates after a knock along it, so each pair is also held against the best pair.
+        best = max((median for median, _ in likeness.values()), default=0.0)
+        sound_pairs = [pair for pair, (median, top) in likeness.items() if top > ALIGNED and median > BEHIND * best]
+        agree, differ = ({name for pair in pairs for name in pair} for pairs in (sound_pairs, likeness))
         # Where no two agree there is no telling who moved; one camera stays, so that tracks keep their picture.
         strays = [name for name in cameras if name in differ - agree - self.blurred]
         self._settle(aligned=agree, strays=strays if agree else strays[1:])
         sound = [k for k, name in enumerate(cameras) if name not in self.misaligned]
         for k, name in enumerate(cameras):
             if sound and name in self.misaligned:
-                (dx, dy), _ = cv2.phaseCorrelate(details[k], details[sound[0]])
-                self.shifts[name] = 2 * dx, 2 * dy
+                reach = min(details[k].shape) // 5
+                middle = details[k][reach:-reach, reach:-reach]
+                x, y = cv2.minMaxLoc(cv2.matchTemplate(details[sound[0]], middle, cv2.TM_CCORR_NORMED))[3]
+                self.shifts[name] = 2.0 * (x - reach), 2.0 * (y - reach)
 
     def _settle(self, aligned: set[str], strays: Sequence[str]) -> None:
         self._doubts.update(strays)
