@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from ir_perception.tracking.tracker import FAINT_REACH
 log = logging.getLogger(__name__)
 
 SOLO_EVERY = 6  # sets, and in each one while a displaced target is in view
+MAX_KNOCK, KNOCK_FIT = 160, 10  # pixels
 Spots = Sequence[tuple[float, float]]
 
 
@@ -118,10 +119,17 @@ class Detector:
         """A knocked camera's blobs, but for those that the cameras still in line have reported."""
         if not (blobs and self.pixel and camera in self.pixel.agreement.misaligned):
             return blobs
-        shift = np.divide(self.pixel.agreement.shifts.get(camera, (0, 0)), self.pixel.canvas.scale)
-        places = self.rig.mapping(camera).to_reference(np.array([(blob.x, blob.y) for blob in blobs])) + shift
-        known = [each.points[FUSED] for each in candidates if FUSED in each.points and not each.faint]
-        return [blob for blob, (x, y) in zip(blobs, places, strict=True) if not _near([replace(blob, x=x, y=y)], known)]
+        places = self.rig.mapping(camera).to_reference(np.array([(blob.x, blob.y) for blob in blobs]))
+        known = np.array([each.points[FUSED] for each in candidates if FUSED in each.points and not each.faint])
+        if not len(known):
+            return blobs
+        # The knock is the offset that explains most of the best blobs.
+        offsets = known - places[:, None]
+        tried = offsets[:4].reshape(-1, 2)
+        tried = tried[np.abs(tried).max(1) < MAX_KNOCK]
+        fits = [(np.abs(offsets - each).max(2) < KNOCK_FIT).any(1) for each in tried]
+        explained = max(fits, key=np.sum, default=np.zeros(len(blobs), bool))
+        return [blob for blob, is_known in zip(blobs, explained, strict=True) if not is_known]
 
     def _build(self, aligned: Sequence[str]) -> PixelFusion | None:
         shapes = {name: self._shapes[name] for name in aligned if name in self._shapes}

@@ -23,7 +23,6 @@ class Agreement:
 
     def __init__(self) -> None:
         self.misaligned: set[str] = set()
-        self.shifts: dict[str, tuple[float, float]] = {}  # that would bring them back, in canvas pixels
         self.blurred: set[str] = set()
         self._doubts: Counter[str] = Counter()
 
@@ -68,13 +67,6 @@ class Agreement:
         # Where no two agree there is no telling who moved; one camera stays, so that tracks keep their picture.
         strays = [name for name in cameras if name in differ - agree - self.blurred]
         self._settle(aligned=agree, strays=strays if agree else strays[1:])
-        sound = [k for k, name in enumerate(cameras) if name not in self.misaligned]
-        for k, name in enumerate(cameras):
-            if sound and name in self.misaligned:
-                reach = min(details[k].shape) // 5
-                middle = details[k][reach:-reach, reach:-reach]
-                x, y = cv2.minMaxLoc(cv2.matchTemplate(details[sound[0]], middle, cv2.TM_CCORR_NORMED))[3]
-                self.shifts[name] = 2.0 * (x - reach), 2.0 * (y - reach)
 
     def _settle(self, aligned: set[str], strays: Sequence[str]) -> None:
         self._doubts.update(strays)
