@@ -94,6 +94,7 @@ def fit(build: Callable[[torch.device], Learner], schedule: Schedule, out: Path,
             curves.close()
             bar.write(f"The best checkpoint is {out / BEST}")
     if dist.is_initialized():
+        dist.barrier()  # a process that exits straight after its last all-reduce can abort while tearing down
         dist.destroy_process_group()
 
 
