@@ -24,6 +24,11 @@ class Blob:
     def h(self) -> int:
         return self.mask.shape[0]
 
+    def covers(self, other: "Blob", margin: float) -> bool:
+        """Whether the other's centroid lies in this one's box, grown by `margin` pixels."""
+        dx, dy = other.x - self.left - (self.w - 1) / 2, other.y - self.top - (self.h - 1) / 2
+        return abs(dx) < self.w / 2 + margin and abs(dy) < self.h / 2 + margin
+
 
 @dataclass
 class Segmentation:

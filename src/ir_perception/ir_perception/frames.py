@@ -1,6 +1,7 @@
 """What goes into the pipeline."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from ir_perception.arrays import Array
 from ir_perception.errors import InputError
@@ -21,6 +22,11 @@ class Frame:
     name: str = ""  # the stem of the file that it came from
     number: int | None = None  # its place in its video or folder, from 0
     source_stamp_ns: int | None = None  # the stamp as the camera gave it, where `stamp_ns` is a corrected one
+
+
+def stamp_of(message: Any) -> int:
+    """The stamp of any ROS message with a header, in nanoseconds."""
+    return message.header.stamp.sec * SECOND + message.header.stamp.nanosec
 
 
 def check_size(width: int, height: int) -> None:

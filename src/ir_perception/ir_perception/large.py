@@ -17,6 +17,7 @@ EVERY = 5  # sets, and in each one while something large is in view
 MIN_SIDE = 32  # of a shrunken picture
 MIN_SIZE = 24  # pixels; smaller ones are for the full picture to find
 ISOLATED = 8.0  # contrast over the spread of its surroundings
+MARGIN = 1.5  # pixels around a box that still belong to it
 MOVED = 4.0  # pixels
 
 
@@ -56,22 +57,22 @@ class AllSizes:
         mask = coarse.mask.repeat(SHRINK, 0).repeat(SHRINK, 1)
         x, y = ((each + 0.5) * SHRINK - 0.5 for each in (coarse.x, coarse.y))
         rough = Blob(x, y, coarse.left * SHRINK, coarse.top * SHRINK, mask, coarse.score)
-        if any(_inside(rough, blob) and 2 * blob.mask.size > mask.size for blob in result.blobs):
+        if any(rough.covers(blob, MARGIN) and 2 * blob.mask.size > mask.size for blob in result.blobs):
             return []
         blob = outline(pixels, rough, 1.0, 0.0)
         if blob.mask.size > 4 * mask.size:  # the outline has run into the scenery
             blob = rough
         if max(blob.w, blob.h) < MIN_SIZE:
             return []
-        kept, least = [each for each in result.blobs if not _inside(blob, each)], max(MIN_SIZE, *mask.shape) / 1.5
-        if not any(_inside(rough, each) and max(each.w, each.h) > least for each in self._before.get(name, ())):
+        kept, least = [each for each in result.blobs if not blob.covers(each, MARGIN)], max(MIN_SIZE, *mask.shape) / 1.5
+        if not any(rough.covers(each, MARGIN) and max(each.w, each.h) > least for each in self._before.get(name, ())):
             if blob is rough or not _stands_alone(pixels, blob):
                 return []
-            first = next((each for each in self._watched.get(name, ()) if _inside(blob, each)), blob)
+            first = next((each for each in self._watched.get(name, ()) if blob.covers(each, MARGIN)), blob)
             if len(kept) == len(result.blobs) and math.hypot(blob.x - first.x, blob.y - first.y) < MOVED:
                 return [first]
         result.blobs = sorted([blob, *kept], key=lambda each: -each.score)
-        result.faint = [each for each in result.faint if not _inside(blob, each)]
+        result.faint = [each for each in result.faint if not blob.covers(each, MARGIN)]
         return []
 
 
@@ -95,10 +96,5 @@ def _without_specks(blobs: list[Blob]) -> list[Blob]:
     """A motor or a wing tip that touches a target many times its size is part of it."""
     for whole in [blob for blob in blobs if max(blob.w, blob.h) >= MIN_SIZE / 2]:
         size = max(whole.w, whole.h)
-        blobs = [each for each in blobs if 6 * max(each.w, each.h) > size or not _inside(whole, each, 2 + size / 8)]
+        blobs = [each for each in blobs if 6 * max(each.w, each.h) > size or not whole.covers(each, 2 + size / 8)]
     return blobs
-
-
-def _inside(whole: Blob, piece: Blob, margin: float = 1.5) -> bool:
-    dx, dy = piece.x - whole.left - (whole.w - 1) / 2, piece.y - whole.top - (whole.h - 1) / 2
-    return abs(dx) < whole.w / 2 + margin and abs(dy) < whole.h / 2 + margin

@@ -21,6 +21,7 @@ from ir_perception.fusion.pixel import Blend
 FITS = 0.3  # of the clearest camera's contrast
 SIGNIFICANT = 2.5  # sigmas
 ALONE = 5.0  # sigmas
+MARGIN = 1.0  # pixels around a box that still belong to it
 APART = 1.5  # pixels
 DISPLACED = 0.3  # energy of the difference between two cameras' windows, over that of the window
 
@@ -55,7 +56,7 @@ class Poll:
 
     def clear(self, blobs: Sequence[Blob]) -> None:
         for blob in sorted(blobs, key=lambda blob: -blob.mask.size):  # a whole before its pieces
-            if ballot := self._new(blob, everywhere=False):
+            if ballot := self._new(blob):
                 if ballot.displaced:
                     _search(self._blend, ballot, blob, self._config.parallax_px)
                 self.outvoted += not self._elect(ballot, blob, faint=False)
@@ -63,20 +64,20 @@ class Poll:
     def solo(self, blobs: Sequence[Blob]) -> None:
         """They count only where the average has split a target into copies too faint to find."""
         for blob in blobs:
-            if (ballot := self._new(blob, everywhere=True)) and ballot.displaced:
+            if any(_holds(each.blob, blob) for _, each in self._standing):
+                continue
+            if (ballot := self._new(blob)) and ballot.displaced:
                 _search(self._blend, ballot, blob, self._config.parallax_px)
                 if ballot.apart:
                     self._elect(ballot, blob, faint=False)
 
     def faint(self, blobs: Sequence[Blob]) -> None:
         for blob in blobs:
-            if ballot := self._new(blob, everywhere=False):
+            if ballot := self._new(blob):
                 self._elect(ballot, blob, faint=True)
 
-    def _new(self, blob: Blob, everywhere: bool) -> _Ballot | None:
-        """Its ballot, unless it is a copy or piece of a displaced target or, if `everywhere`, of any target."""
-        if everywhere and any(_holds(each.blob, blob) for _, each in self._standing):
-            return None
+    def _new(self, blob: Blob) -> _Ballot | None:
+        """Its ballot, unless it is a copy or piece of a displaced target."""
         if (ballot := _count(self._blend, blob)) is None:
             return None
         for other, candidate in self._standing:
@@ -90,7 +91,7 @@ class Poll:
             return False
         candidate = _candidate(self._blend, ballot, blob, faint)
         if ballot.searched:
-            pieces = [each for _, each in self._standing if _covers(ballot.support[ballot.lead], each.blob)]
+            pieces = [each for _, each in self._standing if ballot.support[ballot.lead].covers(each.blob, MARGIN)]
             candidate.score = max(each.score for each in (candidate, *pieces))
             self._standing = [entry for entry in self._standing if entry[1] not in pieces]
         self._standing.append((ballot, candidate))
@@ -147,7 +148,7 @@ def _search(blend: Blend, ballot: _Ballot, blob: Blob, radius: float) -> None:
     against = {k for k in ballot.oppose - set(found) if all(canvas.sees(cameras[k], x, y) for x, y in around)}
     # Parallax shows in every camera. A lookalike in just some is likelier another insect or stuck pixel.
     if against:
-        found = {k: copy for k, copy in found.items() if k not in ballot.oppose or _covers(own, copy)}
+        found = {k: copy for k, copy in found.items() if k not in ballot.oppose or own.covers(copy, MARGIN)}
     ballot.support.update(found)
     ballot.oppose, ballot.searched = against, True
     ballot.apart = any(math.hypot(copy.x - own.x, copy.y - own.y) > APART for copy in found.values())
@@ -155,14 +156,7 @@ def _search(blend: Blend, ballot: _Ballot, blob: Blob, radius: float) -> None:
 
 def _holds(whole: Blob | None, piece: Blob) -> bool:
     """A speck at the middle of a large target does not stand for it."""
-    return whole is not None and _covers(whole, piece) and 3 * max(whole.w, whole.h) > max(piece.w, piece.h)
-
-
-def _covers(whole: Blob | None, piece: Blob) -> bool:
-    return whole is not None and (
-        whole.left - 1.5 < piece.x < whole.left + whole.w + 0.5
-        and whole.top - 1.5 < piece.y < whole.top + whole.h + 0.5
-    )
+    return whole is not None and whole.covers(piece, MARGIN) and 3 * max(whole.w, whole.h) > max(piece.w, piece.h)
 
 
 def _candidate(blend: Blend, ballot: _Ballot, blob: Blob, faint: bool) -> Candidate:

@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left
 from typing import Any
 
-from ir_perception.frames import SECOND
+from ir_perception.frames import SECOND, stamp_of
 from ir_perception.geometry.pose import Pose
 
 MAX_FRAMES = 512
@@ -36,7 +36,7 @@ class Transforms:
                 changed |= self._static.get(child) != (parent, sample)
                 self._static[child] = (parent, sample)
             else:
-                self._record(parent, child, each.header.stamp.sec * SECOND + each.header.stamp.nanosec, sample)
+                self._record(parent, child, stamp_of(each), sample)
         return changed
 
     def root(self, frame: str) -> str:

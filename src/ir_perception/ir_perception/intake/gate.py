@@ -7,7 +7,7 @@ from typing import Any
 
 from ir_perception.config import Config
 from ir_perception.errors import InputError
-from ir_perception.frames import SECOND, Frame
+from ir_perception.frames import SECOND, Frame, stamp_of
 from ir_perception.intake.clocks import Clocks
 from ir_perception.intake.decode import decode_message
 from ir_perception.intake.sync import Synchroniser
@@ -40,7 +40,7 @@ class Gate:
 
     def admit(self, camera: str, message: Any, arrival: int) -> None:
         """An Image or CompressedImage."""
-        stamp = message.header.stamp.sec * SECOND + message.header.stamp.nanosec
+        stamp = stamp_of(message)
         placed = self.clocks.place(camera, stamp, arrival)
         if placed is None:
             self.refusals[camera].foreign += 1

@@ -13,7 +13,7 @@ from rclpy.node import Node
 from ir_perception.camera import Camera
 from ir_perception.drawing.trails import Trails
 from ir_perception.errors import InputError
-from ir_perception.frames import DEFAULT_PERIOD, SECOND, Frame
+from ir_perception.frames import DEFAULT_PERIOD, Frame, stamp_of
 from ir_perception.geometry import Rig
 from ir_perception.intake.clocks import Clocks
 from ir_perception.intake.decode import decode_message
@@ -84,7 +84,7 @@ class Watcher:
         return None
 
     def _on_image(self, camera: str, message: Any) -> None:
-        own = message.header.stamp.sec * SECOND + message.header.stamp.nanosec
+        own = stamp_of(message)
         if (stamp := self._clocks.place(camera, own, time.time_ns())) is None:
             return
         if self.pictures:
