@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 from ir_perception import Config, Frame, InputError, Pipeline
+from ir_perception.camera import Camera
+from ir_perception.config import CameraConfig
 from scenes import frame_set, place, sky, stamp
 
 SPOT = (70, 40)
@@ -74,6 +76,27 @@ def test_values_that_are_not_numbers_cost_no_target(stills):
     np.testing.assert_allclose(found(stills, pixels), [SPOT], atol=0.6)
 
 
+@pytest.mark.parametrize("wild", [65535, -9999, 1e12])
+def test_one_wild_pixel_among_temperatures_costs_no_target(stills, wild):
+    pixels = np.float32(sky([SPOT]) / 100)
+    pixels[100, 100] = wild
+    assert pytest.approx(SPOT, abs=0.6) in found(stills, pixels)
+
+
+def test_half_a_frame_at_zero_and_half_at_full_scale_is_no_error(stills):
+    assert found(stills, np.repeat(np.uint16([[0, 65535]] * 128), 80, axis=1)) == []
+
+
+@pytest.mark.parametrize(
+    ("size", "hint"), [((640, 513), 1), ((640, 514), 1), ((160, 122), 1), ((80, 64), 0), ((640, 64), 0)]
+)
+def test_telemetry_rows_get_a_hint(caplog, size, hint):
+    camera = Camera("a", CameraConfig())
+    for index in range(2):
+        camera.prepare(Frame("a", index, sky(size=size)))
+    assert caplog.text.count("telemetry") == hint
+
+
 def test_black_hot_palette_crop_and_ignore_are_each_undone(tmp_path):
     pixels = sky([SPOT])
     np.testing.assert_allclose(found(one_camera(polarity="black_hot"), 16383 - pixels), [SPOT], atol=0.6)
@@ -115,10 +138,29 @@ def test_stuck_pixels_get_no_track_but_a_hovering_target_stays():
     for index in range(20):
         pixels = sky([SPOT], index)
         pixels[100, 100], pixels[50, 130], pixels[0, 0] = 16383, 0, 9000
+        pixels[20:22, 20:22], pixels[110, 30:32] = 16383, 0
         result = pipeline.process([Frame("a", stamp(index), pixels)])
         assert [t.track for t in result.targets + result.coasting if t.track] == ([1] if index >= 2 else [])
     np.testing.assert_allclose([place(target) for target in result.targets], [SPOT], atol=0.6)
-    assert pipeline.cameras["a"].defects.count == 3
+    assert pipeline.cameras["a"].defects.count == 9
+
+
+def test_a_pixel_that_was_stuck_is_painted_over_at_once_when_it_sticks_again():
+    camera = Camera("a", CameraConfig())
+    for index, stuck in enumerate([True] * 3 + [False] * 20 + [True]):
+        pixels = sky([], index)
+        pixels[100, 100] = 16383 if stuck else 7990 + index
+        shot = camera.prepare(Frame("a", stamp(index), pixels))
+        assert index < 2 or int(shot.pixels[100, 100]) == (pytest.approx(8000, abs=20) if stuck else 7990 + index)
+
+
+@pytest.mark.parametrize("spread", [0.6, 1.2])
+def test_a_hovering_target_that_saturates_its_pixels_is_no_defect(spread):
+    camera = Camera("a", CameraConfig())
+    for index in range(5):
+        pixels = sky([(70.5, 40.5), (30, 90)], index, contrast=2000, spread=spread).clip(0, 8800)
+        camera.prepare(Frame("a", stamp(index), pixels))
+    assert camera.defects.count == 0
 
 
 def test_a_frozen_camera_is_no_evidence_but_a_still_picture_is_searched():

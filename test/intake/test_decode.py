@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from ir_perception import InputError
-from ir_perception.intake.decode import ENCODINGS, decode_file, decode_message
+from ir_perception.intake.decode import ENCODINGS, decode_message
+from ir_perception.intake.pictures import decode_file
 from scenes import compressed_message, image_message, sky
 
 GREY = {"mono8": "u1", "8UC1": "u1", "mono16": "u2", "16UC1": "u2", "16SC1": "i2", "32FC1": "f4", "64FC1": "f8"}
@@ -90,6 +91,31 @@ def test_a_file_cut_short_is_refused(kind, share):
 def test_a_huge_picture_is_refused_from_its_header():
     with pytest.raises(InputError, match="limit"):
         decode_file(b"P5 30000 30000 255 ")
+
+
+def test_what_fuzzing_found_never_reaches_opencv(monkeypatch):
+    """For each of these it allocates up to 2 GB before it gives up."""
+    png = cv2.imencode(".png", sky())[1].tobytes()
+    tiff = cv2.imencode(".tiff", np.float64(sky()))[1].tobytes()  # a kind that Pillow cannot open
+    np.testing.assert_array_equal(decode_file(tiff), sky())
+    at, width = png.index(b"IDAT") - 4, b"\0\1\3\0\1\0\0\0"
+    monkeypatch.setattr(cv2, "imdecode", lambda *_: pytest.fail("it was decoded"))
+    with pytest.raises(InputError, match="not a whole image"):
+        decode_file(png[:at] + b"\x7f" + png[at + 1 :])
+    with pytest.raises(InputError, match="65535x128"):
+        decode_file(tiff.replace(width + b"\xa0\0", width + b"\xff\xff"))
+
+
+@given(st.sampled_from(["png", "jpg", "tiff", "pgm", "bmp"]), st.lists(st.tuples(st.integers(), st.integers(0, 255))))
+def test_a_damaged_file_gives_a_picture_or_a_refusal(kind, changes):
+    data = bytearray(cv2.imencode(f".{kind}", sky(size=(8, 6)).astype(np.uint8))[1].tobytes())
+    for place, value in changes:
+        data[place % len(data)] = value
+    try:
+        pixels = decode_file(bytes(data))
+    except InputError:
+        return
+    assert (pixels.shape[2:] in ((), (3,)), max(pixels.shape) <= 4096) == (True, True)
 
 
 @pytest.mark.parametrize(("encoding", "dtype"), sorted(GREY.items()))

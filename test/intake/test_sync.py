@@ -98,6 +98,25 @@ def test_a_looping_bag_starts_afresh(caplog, length):
     assert caplog.text.count("stepped back") == 2
 
 
+def test_a_bag_that_loops_with_a_camera_missing_at_its_end(caplog):
+    passes = [stream(name, 60 if name == "c" else 90, lag=k * 90 * P) for name in "abc" for k in range(2)]
+    assert names(run(*passes)[1]) == (["abc"] * 60 + ["ab"] * 30) * 2
+    assert caplog.text.count("stepped back") == 1
+
+
+@pytest.mark.parametrize("odd", "ac")
+@pytest.mark.parametrize("error", [-500 * MS, 500 * MS, -(10**5) * MS, 10**8 * MS])
+@pytest.mark.parametrize("cameras", ["abc", "ac"])
+def test_one_wrong_stamp_costs_no_more_than_its_set(caplog, cameras, odd, error):
+    streams = [
+        [(t, c, s + error * (k == 30 and c == odd)) for k, (t, c, s) in enumerate(stream(name))] for name in cameras
+    ]
+    gate, sets = run(*streams)
+    stamps = [frames[0].stamp_ns for _, frames in sets]
+    assert (stamps == sorted(stamps), caplog.text, gate.sync.streams[odd].missing <= 1) == (True, "", True)
+    assert Counter(names(sets))[cameras] >= 88
+
+
 def test_one_late_frame_is_only_dropped(caplog):
     late = [(arrival + 40 * MS * (k == 30), camera, stamp) for k, (arrival, camera, stamp) in enumerate(stream("c"))]
     gate, sets = run(stream("a"), stream("b"), late)

@@ -15,14 +15,16 @@ from ir_perception.config import CameraConfig
 from ir_perception.defects import Defects
 from ir_perception.errors import InputError
 from ir_perception.frames import SECOND, Frame, check_size
-from ir_perception.intake.decode import decode_file
+from ir_perception.intake.pictures import read_marks
 
 log = logging.getLogger(__name__)
 
 State = Literal["ok", "still", "frozen", "blank", "saturated"]
 FROZEN_AFTER = SECOND // 5  # shorter repeats are normal: 9 Hz cores and video encoders make them
 SATURATED_SHARE = 0.6
-TELEMETRY_HEIGHTS = {height + rows for height in (60, 120, 256, 512) for rows in (1, 2, 3, 4)}
+FLOAT_LEVELS = 4096  # grey levels assumed between the quartiles of a float picture
+SENSORS = ((60, 80), (120, 160), (240, 320), (256, 320), (256, 336), (288, 384), (480, 640), (512, 640))
+WITH_TELEMETRY = {(height + rows, width) for height, width in SENSORS for rows in (1, 2, 3)} | {(516, 640), (124, 160)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +34,7 @@ class Shot:
     camera: str
     stamp_ns: int
     pixels: Array  # uint8, uint16 or float32; finite
-    step: float | None  # one grey level; None for a float image
+    step: float | None  # one grey level; None for a float image that is mostly flat
     ignore: Array | None  # bool: where nothing is to be reported
     noise: float  # standard deviation
     state: State
@@ -46,7 +48,7 @@ class Shot:
 class Camera:
     def __init__(self, name: str, config: CameraConfig) -> None:
         self.name, self.config = name, config
-        self.mask = _read_mask(Path(config.ignore)) if config.ignore else None
+        self.mask = _read_ignore(Path(config.ignore)) if config.ignore else None
         self.state: State = "ok"
         self.noise = 0.0
         self._said: set[str] = set()
@@ -56,7 +58,7 @@ class Camera:
     def forget(self) -> None:
         """The next frame has nothing to do with the last."""
         self.defects = Defects()
-        self._sample: Array | None = None
+        self._sample: Array = np.zeros(0)  # of the last picture
         self._checksum: int | None = None
         self._changed_ns: int | None = None  # None: it has only ever sent one picture
 
@@ -86,13 +88,14 @@ class Camera:
             pixels = -pixels if pixels.dtype.kind == "f" else ~pixels
         if any(self.config.crop):
             pixels, ignore = self._without_margins(pixels, ignore)
-        elif pixels.shape[0] in TELEMETRY_HEIGHTS and pixels.shape[1] in (80, 160, 320, 640):
+        elif pixels.shape in WITH_TELEMETRY:
             self._say_once(f"a height of {pixels.shape[0]} suggests telemetry rows; leave them out with `crop`.")
         pixels = np.ascontiguousarray(pixels)
         repeat = self._assess(pixels, step, frame.stamp_ns)
         if not repeat:
             self.defects.learn(pixels, self.noise)
         pixels = self.defects.repair(pixels)
+        step = step or _float_step(self._sample)
         return Shot(self.name, frame.stamp_ns, pixels, step, ignore, self.noise, self.state, repeat)
 
     def _grey(self, pixels: Array) -> Array:
@@ -122,11 +125,11 @@ class Camera:
         stride = max(min(pixels.shape) // 48, 1)
         sample = pixels[::stride, ::stride].astype(np.float32)
         # Sensor noise changes the sample, so the whole picture is read only when that has not changed.
-        alike = self._sample is not None and np.array_equal(sample, self._sample)
-        checksum = zlib.crc32(pixels.data) if alike or self._sample is None else None
+        alike = np.array_equal(sample, self._sample)
+        checksum = zlib.crc32(pixels.data) if alike or not self._sample.size else None
         repeat = alike and checksum == self._checksum
         if not repeat:
-            if self._sample is not None:
+            if self._sample.size:
                 self._changed_ns = stamp
             self.noise = _noise(pixels, sample, stride, step)
             low, high = cv2.minMaxLoc(sample)[:2]
@@ -161,6 +164,13 @@ def _noise(pixels: Array, sample: Array, stride: int, step: float | None) -> flo
     return max(0.95 * spread, 0.3 * step if step else 1e-12)  # 0.95 gives sigma for Gaussian noise
 
 
+def _float_step(sample: Array) -> float | None:
+    """Not from the whole range, which one wild pixel sets, and never so fine that rounding would pass for contrast."""
+    ranked = np.sort(sample, None)
+    low, high = float(ranked[len(ranked) // 4]), float(ranked[3 * len(ranked) // 4])
+    return max((high - low) / FLOAT_LEVELS, 4e-6 * max(-low, high), 1e-30) if low < high else None
+
+
 def _without_holes(pixels: Array, ignore: Array | None) -> tuple[Array, Array | None]:
     """Fills NaN, infinity and "no data" values from their neighbours. Holes too wide for that are ignored."""
     good = np.abs(pixels) < 1e15
@@ -175,14 +185,8 @@ def _without_holes(pixels: Array, ignore: Array | None) -> tuple[Array, Array | 
     return np.where(good, pixels, fill), wide if ignore is None else wide | ignore
 
 
-def _read_mask(path: Path) -> Array:
-    try:
-        mask = decode_file(path.read_bytes())
-    except (OSError, InputError) as error:
-        raise InputError(f"{path}: {error.strerror if isinstance(error, OSError) else error}") from error
-    mask = mask.max(2) if mask.ndim == 3 else mask
-    # Half the brightest value serves 0/1, 0/255 and 16-bit masks, soft brushes and JPEG ripple alike.
-    ignored = mask > mask.max() / 2
+def _read_ignore(path: Path) -> Array:
+    ignored = read_marks(path)
     if ignored.all():
         raise InputError(f"{path}: the mask is white all over, so it would hide every target")
     return ignored

@@ -59,7 +59,7 @@ class Detector:
         self._sizes = AllSizes(self.segmenter)
         self._since_displaced = SOLO_EVERY
         if self.pixel:
-            self.pixel = PixelFusion(self.pixel.canvas)
+            self.pixel.reset()
 
     def arrange(self, shots: Sequence[Shot]) -> Scene:
         """Fuses the aligned cameras."""
@@ -135,10 +135,8 @@ class Detector:
         shapes = {name: self._shapes[name] for name in aligned if name in self._shapes}
         try:
             return PixelFusion(Canvas(shapes, {name: self.rig.mapping(name) for name in shapes}))
-        except UnfitError:
-            log.warning(
-                "%s: their views differ too much to average, so each is reported on its own.", ", ".join(shapes)
-            )
+        except UnfitError as error:
+            log.warning("%s: %s, so each is reported on its own.", ", ".join(shapes), error)
             return None
 
 

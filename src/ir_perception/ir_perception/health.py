@@ -52,6 +52,12 @@ class Health:
                 statuses.append(Status(part, level, message, {"rate_hz": f"{rate:.1f}", **counts, **values}))
             return statuses
 
+    def newest_stamp(self) -> int | None:
+        """Of the cameras that are sending now, and on the common clock."""
+        with self._live.lock:
+            clocks = self._live.gate.clocks.stamped(self._live.now())
+            return max((clock.raw + clock.correction for clock in clocks if not clock.foreign), default=None)
+
     def _totals(self) -> Counter[tuple[str, str]]:
         gate, tally = self._live.gate, self._live.tally
         totals = Counter({("inference", name): getattr(tally, name) for name in TALLIED})

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import click
-import cv2
 from tqdm import tqdm
 
 from ir_perception.config import Config
@@ -21,8 +20,6 @@ video = click.option("--video", is_flag=True, help="Also write detections.mp4, w
 
 
 def recording_of(paths: tuple[Path, ...], config_file: Path | None, unrelated: bool) -> Recording:
-    if hasattr(cv2.utils, "logging"):  # its warnings about TIFF tags and the like would bury ours
-        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     for module in ("camera", "fusion.pixel"):  # drawing and scoring prepare the frames again, and would repeat these
         logging.getLogger(f"ir_perception.{module}").addFilter(_once())
     return open_recording(paths, Config.load(config_file) if config_file else None, unrelated)

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
 import click
-import cv2
 from tqdm import tqdm
 
 from ir_perception.errors import InputError
@@ -57,8 +56,6 @@ def simulate(out: Path, seconds: float | None, artefacts: int, fault: tuple[Any,
     """Renders a rig of thermal cameras into OUT/bag, OUT/config.yaml and OUT/truth.csv."""
     usual = SECONDS
     if scene := options["scene"]:
-        if hasattr(cv2.utils, "logging"):
-            cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
         footage = Footage(scene)
         width, height = options["width"], options["height"] = footage.size
         if not (min(width, height) >= MIN_SIDE and max(width, height) <= MAX_SIDE):

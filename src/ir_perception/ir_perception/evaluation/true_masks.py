@@ -10,7 +10,7 @@ from ir_perception.arrays import Array
 from ir_perception.errors import InputError
 from ir_perception.evaluation.truth import MAX_IN_FRAME, Label
 from ir_perception.frames import Frame
-from ir_perception.intake.decode import decode_file
+from ir_perception.intake.pictures import read_marks
 from ir_perception.sources.media import IMAGES
 
 SUFFIXES = ("", "_mask", "_pixels0")  # that a mask's name may add to its image's
@@ -50,14 +50,8 @@ class Masks:
 
 
 def read_mask(path: Path) -> Array:
-    """True on targets, from a mask of 0/1, 0/255, 16 bits, class numbers or colours."""
-    try:
-        mask = decode_file(path.read_bytes())
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
-    mask = mask.max(2) if mask.ndim == 3 else mask
-    # Small values are class or instance numbers. Otherwise grey is a soft edge or JPEG ripple.
-    marked = mask > (0 if mask.max() < 64 and path.suffix.lower() not in (".jpg", ".jpeg") else mask.max() / 2)
+    """True on targets."""
+    marked = read_marks(path)
     if marked.mean() > 0.5:
         raise InputError(f"{path}: more than half of the mask is marked; targets must be white on black")
     return marked

@@ -12,7 +12,10 @@ from ir_perception.geometry.mapping import Mapping
 FEATHER = 16  # pixels over which a camera's weight rises from its edge, so that no seam looks like a target
 OUTSIDE = 1e-8  # the weight of a camera's mirror image, which fills corners that no camera sees
 FINER = 1.25  # a camera with this many pixels to one of the first's sets the grid, which must lose no detail
+STRIP = 32  # rows
 MAX_GROWTH = 2.0  # of the canvas's area over the cameras' together
+MAX_PIXELS = 64_000_000  # of the canvas, times the cameras; each takes about 20 bytes
+UNLIKE = "their views differ too much to average"
 
 
 class UnfitError(Exception):
@@ -25,7 +28,7 @@ class Canvas:
         outlines = {name: mappings[name].to_reference(_outline(shape)) for name, shape in shapes.items()}
         points = np.concatenate(list(outlines.values()))
         if not np.isfinite(points).all():
-            raise UnfitError
+            raise UnfitError(UNLIKE)
         areas = {name: max(cv2.contourArea(outline.astype(np.float32)), 1e-9) for name, outline in outlines.items()}
         density = {name: ((h - 1) * (w - 1) / areas[name]) ** 0.5 for name, (h, w) in shapes.items()}
         finest = max(density.values())
@@ -33,14 +36,14 @@ class Canvas:
         self.origin = np.floor(points.min(0) * self.scale + 0.5)
         width, height = np.floor(points.max(0) * self.scale + 0.5) - self.origin + 1
         if width * height > MAX_GROWTH * sum(h * w for h, w in shapes.values()) or min(width, height) < 2:
-            raise UnfitError
+            raise UnfitError(UNLIKE)
+        if width * height * len(shapes) > MAX_PIXELS:
+            raise UnfitError(f"together they are past the limit of {MAX_PIXELS / 1e6:.0f} megapixels for averaging")
         self.shape = (int(height), int(width))
         self.stretch = {name: self.scale / each for name, each in density.items()}  # canvas pixels to one of its own
-        grid = (np.indices(self.shape)[::-1].reshape(2, -1).T + self.origin) / self.scale
         self._maps, self._margins, self.coverage = {}, {}, {}
         for name, (h, w) in shapes.items():
-            source = np.nan_to_num(mappings[name].from_reference(grid), nan=-1.0).clip(-w - h, 2 * (w + h))
-            x, y = (np.ascontiguousarray(each.reshape(self.shape), np.float32) for each in source.T)
+            x, y = self._sources(mappings[name], w + h)
             self._maps[name], self._margins[name] = (x, y), _margins(x, y, h, w)
             inside = np.minimum(np.minimum(x, w - 1 - x), np.minimum(y, h - 1 - y)) + np.float32(0.51)
             self.coverage[name] = np.where(inside > 0, (inside / FEATHER).clip(1e-3, 1), OUTSIDE).astype(np.float32)
@@ -97,6 +100,15 @@ class Canvas:
             return Blob(x, y, round(x), round(y), np.ones((1, 1), bool), blob.score)
         return Blob(x, y, max(left, 0) + dx, max(top, 0) + dy, mask[dy : dy + h, dx : dx + w], blob.score)
 
+    def _sources(self, mapping: Mapping, reach: int) -> Array:
+        """The camera's x and y for each pixel. Strip by strip, as a mapping's scratch arrays are many times larger."""
+        sources, (height, width) = np.empty((2, *self.shape), np.float32), self.shape
+        for top in range(0, height, STRIP):
+            grid = np.mgrid[top : min(top + STRIP, height), :width][::-1].reshape(2, -1).T
+            source = np.nan_to_num(mapping.from_reference((grid + self.origin) / self.scale), nan=-1.0)
+            sources[:, top : top + STRIP] = source.clip(-reach, 2 * reach).T.reshape(2, -1, width)
+        return sources
+
 
 def _outline(shape: tuple[int, ...]) -> Array:
     right, bottom = shape[1] - 1, shape[0] - 1
@@ -107,7 +119,7 @@ def _outline(shape: tuple[int, ...]) -> Array:
 def _margins(x: Array, y: Array, height: int, width: int) -> tuple[int, int, int, int] | None:
     """Top, bottom, left and right, if the camera lies on the canvas pixel for pixel and needs no resampling."""
     left, top = -round(float(x[0, 0])), -round(float(y[0, 0]))
-    rows, columns = np.ogrid[: x.shape[0], : x.shape[1]]
+    rows, columns = (each.astype(np.float32) for each in np.ogrid[: x.shape[0], : x.shape[1]])
     margins = (top, x.shape[0] - top - height, left, x.shape[1] - left - width)
     exact = max(np.abs(x - (columns - left)).max(), np.abs(y - (rows - top)).max()) < 0.01
     return margins if exact and min(margins) >= 0 else None

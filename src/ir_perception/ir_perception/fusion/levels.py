@@ -19,6 +19,9 @@ class Levels:
         self._gains: dict[str, float] = {}
         self._shared: dict[tuple[str, str], tuple[Array, Array]] = {}
 
+    def reset(self) -> None:
+        self._gains.clear()
+
     def match(self, shots: Sequence[Shot]) -> list[tuple[float, float]]:
         """For each shot, the gain and offset that bring it to the levels of the first one that is not saturated."""
         anchor = min(shots, key=lambda shot: shot.state == "saturated")

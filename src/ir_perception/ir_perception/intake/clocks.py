@@ -45,8 +45,7 @@ class Clocks:
         clock.repeats = clock.repeats + 1 if stamp == clock.raw else 0
         clock.raw, clock.arrival = stamp, arrival
         clock.unstamped = stamp == 0 or clock.repeats >= 2
-        live = [c for c in self.cameras.values() if c.arrival is not None and arrival - c.arrival < LIVE]
-        stamped = [each for each in live if not each.unstamped]
+        stamped = self.stamped(arrival)
         leader = max(stamped, key=lambda each: sum(map(each.agrees, stamped)), default=None)
         if clock.unstamped or leader is None:
             if camera not in self._warned:
@@ -56,3 +55,8 @@ class Clocks:
             return arrival + clock.correction + (leader.skew if leader else 0)
         clock.foreign, clock.offset = not clock.agrees(leader), clock.skew - leader.skew
         return None if clock.foreign else stamp + clock.correction
+
+    def stamped(self, now: int) -> list[Clock]:
+        """Those of the cameras that are sending frames with stamps."""
+        live = [each for each in self.cameras.values() if each.arrival is not None and now - each.arrival < LIVE]
+        return [each for each in live if not each.unstamped]

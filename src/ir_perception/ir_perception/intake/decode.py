@@ -1,16 +1,15 @@
-"""Pixels from sensor_msgs images and image files, at full depth. Messages may be rclpy's or rosbags'."""
+"""Pixels from sensor_msgs images, at full depth. Messages may be rclpy's or rosbags'."""
 
-import io
-import warnings
-from contextlib import suppress
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 
 from ir_perception.arrays import Array
 from ir_perception.errors import InputError
 from ir_perception.frames import check_size
+from ir_perception.intake.pictures import decode_file
+
+__all__ = ["ENCODINGS", "decode_file", "decode_message"]
 
 
 class _Layout(NamedTuple):
@@ -43,29 +42,6 @@ def decode_message(message: Any) -> Array:
     if hasattr(message, "encoding"):
         return _decode_raw(message)
     return decode_file(message.data)
-
-
-def decode_file(data: Any) -> Array:
-    """The bytes of a PNG, TIFF, JPEG, PGM or other image file. The content decides the format and the depth."""
-    from PIL import Image, UnidentifiedImageError
-
-    try:
-        # OpenCV cannot give a size without allocating the picture, and a small file can claim a huge one.
-        with warnings.catch_warnings(), suppress(UnidentifiedImageError):
-            warnings.simplefilter("ignore")
-            image = Image.open(io.BytesIO(data))
-            check_size(*image.size)
-            if image.format == "JPEG":  # OpenCV 4 fills the rest of one that is cut short with grey, and says nothing
-                return np.asarray(image) if image.mode == "L" else np.asarray(image.convert("RGB"))[..., _RGB]
-        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
-    except Image.DecompressionBombError as error:
-        raise InputError("the image is far past the size limit") from error
-    except (OSError, ValueError, cv2.error):
-        pixels = None
-    if pixels is None:
-        raise InputError(f"its {len(data)} bytes are not a whole image in a known format")
-    check_size(*pixels.shape[1::-1])
-    return pixels[..., _BGR] if pixels.ndim == 3 else pixels
 
 
 def _decode_raw(message: Any) -> Array:

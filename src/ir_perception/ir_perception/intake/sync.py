@@ -33,8 +33,10 @@ class Stream:
     backwards: int = 0  # frames in a row that were older than `last`
     queue: deque[tuple[Frame, int]] = field(default_factory=deque)  # with arrival times
     intervals: deque[int] = field(default_factory=lambda: deque(maxlen=15))
+    undo: tuple[int | None, int, int] = (None, 0, 0)  # `last`, `missing` and `period` before the last frame
 
     def advance(self, stamp: int) -> None:
+        self.undo = self.last, self.missing, self.period
         if self.last is not None:
             self.intervals.append(stamp - self.last)
             # Lost frames make some intervals multiples of the period.
@@ -45,6 +47,15 @@ class Stream:
                 self.missing += max(int((stamp - self.last) / self.period - 0.7), 0)
         self.last, self.backwards = stamp, 0
 
+    def retract(self, stamp: int) -> None:
+        """Drops the last frame if it still waits, and `stamp` shows that it alone leapt ahead."""
+        before = self.undo[0]
+        if self.queue and before is not None and before < stamp < self.queue[-1][0].stamp_ns - OWN_STEP_BACK:
+            self.queue.pop()
+            self.intervals.pop()
+            (self.last, self.missing, self.period), self.undo = self.undo, (None, 0, 0)
+            self.late += 1
+
 
 class Synchroniser:
     """Times are in ns. `arrival` and `now` come from any one steady clock."""
@@ -54,24 +65,21 @@ class Synchroniser:
         self._max_wait = round(max_wait * SECOND)
         self._sent: tuple[int, int] | None = None  # the first and last stamp of the last set
         self._ready: deque[list[Frame]] = deque()
+        self._stray: tuple[Frame, int] | None = None  # a frame that stepped back, and its arrival
 
     def push(self, frame: Frame, arrival: int) -> None:
         stream, stamp = self.streams[frame.camera], frame.stamp_ns
         stream.received += 1
+        stream.retract(stamp)
         behind = 0 if stream.last is None else stream.last - stamp
-        if behind > OWN_STEP_BACK or (behind > 0 and stream.backwards >= 2) or self._far_behind(stamp):
-            self._restart()
-        elif stream.last is not None and behind >= 0:
-            stream.late += 1
-            stream.backwards += 1
+        if behind > OWN_STEP_BACK or self._far_behind(stamp):
+            self._step_back(frame, arrival)
             return
-        stream.advance(stamp)
-        # A camera that was given up on would make a set of its own from a frame that belonged to the last one.
-        if self._sent and stamp <= (self._sent[0] if stream.awaited else self._sent[1] + stream.period // 4):
-            stream.late += 1
-        else:
-            stream.queue.append((frame, arrival))
-        stream.awaited = True
+        if self._stray and self._stray[0].camera == frame.camera:
+            self._stray = None
+        if behind > 0 and stream.backwards >= 2:
+            self._restart()
+        self._enqueue(frame, arrival)
 
     def sets(self, now: int | None) -> Iterator[list[Frame]]:
         """The sets that are complete or have waited long enough, in camera order. None: no more frames will come."""
@@ -83,6 +91,31 @@ class Synchroniser:
         """When `sets` must next be called, if no frame comes before."""
         arrivals = [stream.queue[0][1] for stream in self.streams.values() if stream.queue]
         return min(arrivals) + self._max_wait if arrivals else None
+
+    def _step_back(self, frame: Frame, arrival: int) -> None:
+        """One wrong stamp must not cost the tracks, so time starts again only when a second frame says so."""
+        stray, self._stray = self._stray, (frame, arrival)
+        if stray and (stray[0].camera == frame.camera or abs(stray[0].stamp_ns - frame.stamp_ns) < ANY_STEP_BACK):
+            self.streams[stray[0].camera].late -= 1
+            self._restart()
+            self._enqueue(*stray)
+            self._enqueue(frame, arrival)
+        else:
+            self.streams[frame.camera].late += 1
+
+    def _enqueue(self, frame: Frame, arrival: int) -> None:
+        stream, stamp = self.streams[frame.camera], frame.stamp_ns
+        if stream.last is not None and stamp <= stream.last:
+            stream.late += 1
+            stream.backwards += 1
+            return
+        stream.advance(stamp)
+        # A camera that was given up on would make a set of its own from a frame that belonged to the last one.
+        if self._sent and stamp <= (self._sent[0] if stream.awaited else self._sent[1] + stream.period // 4):
+            stream.late += 1
+        else:
+            stream.queue.append((frame, arrival))
+        stream.awaited = True
 
     def _due(self, now: int | None) -> Iterator[list[Frame]]:
         while (deadline := self.deadline()) is not None:
@@ -121,7 +154,7 @@ class Synchroniser:
     def _restart(self) -> None:
         log.warning("Stamps stepped back, as when a bag loops: starting afresh.")
         self._ready.extend(self._due(None))
-        self._sent = None
+        self._sent = self._stray = None
         for stream in self.streams.values():
             stream.last, stream.awaited = None, True
 

@@ -5,12 +5,15 @@ import logging
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
+from ir_perception.frames import SECOND, stamp_of
 from ir_perception.health import Health, Level, Status
 from ir_perception.ros.process import steady_timer
 
 log = logging.getLogger(__name__)
 
 REMIND = 30  # reports between log lines about an error that lasts
+CLOCK_GRACE = 5  # reports within which /clock should have come
+OTHER_CLOCK = 10 * SECOND
 
 
 class Diagnostics:
@@ -18,7 +21,7 @@ class Diagnostics:
         self._node, self._health = node, health
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._timer = steady_timer(node, 1.0, self._report)
-        self._reports = 0
+        self._reports, self._clock_told = 0, False
         self._logged: dict[str, tuple[Level, str, int]] = {}
 
     def close(self) -> None:
@@ -41,8 +44,18 @@ class Diagnostics:
                 )
             )
         self._publisher.publish(message)
-        if self._reports == 5 and self._node.get_parameter("use_sim_time").value and not message.header.stamp.sec:
-            log.warning("use_sim_time is set, but nothing publishes /clock. Detection follows the images' stamps.")
+        if self._reports >= CLOCK_GRACE and not self._clock_told and (mismatch := self._mismatch(stamp_of(message))):
+            self._clock_told = True
+            log.warning("%s. Detection follows the images' stamps.", mismatch)
+
+    def _mismatch(self, now: int) -> str:
+        simulated, stamp = self._node.get_parameter("use_sim_time").value, self._health.newest_stamp()
+        if simulated and not now:
+            return "use_sim_time is set, but nothing publishes /clock"
+        if not simulated and stamp is not None and abs(stamp - now) > OTHER_CLOCK:
+            apart = f"The images' stamps are {(stamp - now) / SECOND:+.0f} s from this machine's clock"
+            return f"{apart}; for a bag, set use_sim_time and play it with --clock"
+        return ""
 
     def _log(self, status: Status) -> None:
         level, kind, when = self._logged.get(status.part, (Level.OK, "ok", 0))

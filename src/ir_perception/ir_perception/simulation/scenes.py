@@ -1,7 +1,6 @@
 """The background, infinitely far away: a picture on a plane in front of the rig."""
 
 import math
-import os
 from pathlib import Path
 from typing import Protocol
 
@@ -11,6 +10,7 @@ import numpy as np
 from ir_perception.arrays import Array
 from ir_perception.errors import InputError
 from ir_perception.simulation.scenario import Scenario
+from ir_perception.sources.media import Images, open_media
 
 SKY = 8000.0  # counts
 COUNTS_PER_LEVEL = 5.0  # of an 8-bit scene
@@ -46,41 +46,40 @@ class Procedural:
 
 
 class Footage:
-    """A picture, or a video that gives a frame for each set and starts again at its end."""
+    """A picture, or a video or folder that gives a frame for each set and starts again at its end."""
 
     margin = 0
 
     def __init__(self, path: Path, size: tuple[int, int] | None = None) -> None:
-        os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # for a bad file, our one line is enough
-        with path.open("rb"):  # OpenCV would not say why it cannot open it
-            self._path, self.still = path, bool(cv2.haveImageReader(str(path)))
-        self._video = None if self.still else cv2.VideoCapture(str(path), cv2.CAP_FFMPEG)
-        first = cv2.imread(str(path), cv2.IMREAD_ANYDEPTH) if self._video is None else self._video.read()[1]
-        if first is None:
-            raise InputError(f"{path}: not a video or picture that OpenCV can read")
+        self._path, media = path, open_media(path)
+        self.rate, self.length, self.still = media.rate, media.length, isinstance(media, Images) and media.length == 1
+        self._frames, self._at, self._loop = iter(media), -1, int(self.still)
+        first = self._next()
+        assert first is not None
         if first.dtype not in (np.uint8, np.uint16):
             raise InputError(f"{path}: a scene must have 8 or 16 bits a pixel, not {first.dtype}")
         self.size = size or (first.shape[1], first.shape[0])
-        self.rate = 0.0 if self._video is None else float(self._video.get(cv2.CAP_PROP_FPS))
-        self.length = 1 if self._video is None else max(int(self._video.get(cv2.CAP_PROP_FRAME_COUNT)), 0)
-        self._at, self._picture, self._loop = 0, self._counts(first), 0
+        self._picture = self._counts(first)
 
     def picture(self, index: int) -> Array:
         wanted = index % self._loop if self._loop else index
-        if self._video is None or wanted == self._at:
-            return self._picture
         if wanted < self._at:
-            self._video.open(str(self._path), cv2.CAP_FFMPEG)
-            self._at = -1
+            self._frames, self._at = iter(open_media(self._path)), -1
         while self._at < wanted:
-            found, pixels = self._video.read()
-            if not found:
-                if self._at < 0:
-                    raise InputError(f"{self._path}: can no longer be read")
+            if (pixels := self._next()) is None:
                 self._loop = self._at + 1
                 return self.picture(index)
-            self._at, self._picture = self._at + 1, self._counts(pixels)
+            self._picture = self._counts(pixels)
         return self._picture
+
+    def _next(self) -> Array | None:
+        _, pixels = next(self._frames, ("", None))
+        if isinstance(pixels, InputError):
+            raise pixels
+        if pixels is None and self._at < 0:
+            raise InputError(f"{self._path}: holds no frame that can be read")
+        self._at += pixels is not None
+        return pixels
 
     def _counts(self, pixels: Array) -> Array:
         grey = (cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY) if pixels.ndim == 3 else pixels).astype(np.float32)

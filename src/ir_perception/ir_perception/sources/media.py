@@ -2,7 +2,6 @@
 
 import heapq
 import logging
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from ir_perception.arrays import Array
 from ir_perception.config import Config
 from ir_perception.errors import InputError
 from ir_perception.frames import DEFAULT_PERIOD, SECOND, Frame, check_size
-from ir_perception.intake.decode import decode_file
+from ir_perception.intake.pictures import read_picture
 from ir_perception.sources.recording import Event, Recording, with_cameras
 
 log = logging.getLogger(__name__)
@@ -25,7 +24,7 @@ Read = tuple[str, Array | InputError]  # a frame's name, and its pixels or why t
 class Images:
     """A folder in natural order, or one file."""
 
-    period = DEFAULT_PERIOD
+    period, rate = DEFAULT_PERIOD, 0.0
 
     def __init__(self, path: Path) -> None:
         self.files = [path]
@@ -44,17 +43,16 @@ class Images:
         for file in self.files:
             name = file.stem if unique else file.name
             try:
-                yield name, decode_file(file.read_bytes())
+                yield name, read_picture(file)
             except InputError as error:
-                yield name, InputError(f"{file}: {error}")
+                yield name, error
 
 
 class Video:
     def __init__(self, path: Path) -> None:
-        os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # it would add its own lines to our one
         self.path, self._capture = path, cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
         if not self._capture.isOpened() or path.suffix.lower() in (".txt", ".nfo"):  # FFmpeg would draw the text
-            raise InputError(f"{path}: not a video, image or bag that can be read")
+            raise InputError(f"{path}: not a video or picture that can be read")
         try:
             check_size(
                 *(int(self._capture.get(side)) for side in (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT))
@@ -63,7 +61,7 @@ class Video:
             raise InputError(f"{path}: {error}") from error
         if int(self._capture.get(cv2.CAP_PROP_CODEC_PIXEL_FORMAT)).to_bytes(8, "little", signed=True)[:4] in GREY_16:
             self._capture.set(cv2.CAP_PROP_CONVERT_RGB, 0)
-        rate = self._capture.get(cv2.CAP_PROP_FPS)
+        self.rate = rate = float(self._capture.get(cv2.CAP_PROP_FPS))  # as the file states it
         self.period = round(SECOND / rate) if 0 < rate < 1000 else DEFAULT_PERIOD
         self.length = max(int(self._capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0)
 
@@ -77,6 +75,13 @@ class Video:
             log.warning("%s: only %d of its %d frames could be read.", self.path, count, self.length)
 
 
+def open_media(path: Path) -> Images | Video:
+    """Iterate over it once."""
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    return Images(path) if path.is_dir() or path.suffix.lower() in IMAGES else Video(path)
+
+
 class MediaRecording(Recording):
     def __init__(self, paths: Sequence[Path], config: Config, stills: bool) -> None:
         if not config.cameras:
@@ -87,7 +92,7 @@ class MediaRecording(Recording):
                 f"{paths[0]}: the config lists {len(config.cameras)} cameras ({', '.join(config.cameras)}), "
                 f"so it needs a bag or that many inputs, not {len(paths)}"
             )
-        self._readers = [Images(p) if p.is_dir() or p.suffix.lower() in IMAGES else Video(p) for p in paths]
+        self._readers = [open_media(path) for path in paths]
         self._stills = stills
         super().__init__(config, [str(path) for path in paths], max(reader.length for reader in self._readers))
 
