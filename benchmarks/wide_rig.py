@@ -17,8 +17,8 @@ from ir_perception.calibration.wide import survey_flight
 from ir_perception.geometry import Pose, Rig
 from ir_perception.geometry.mapping import Homography
 from ir_perception.geometry.pose import rotation_matrix, rotation_vector
+from ir_perception.ros.stock import camera_info
 from ir_perception.simulation import Fault, Scenario, Simulator
-from ir_perception.simulation.recording import camera_info
 
 WIDE = Scenario(rig="wide", kinds=("drone", "bird", "point"))
 DIM = 30.0  # counts, over noise of 5

@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
 from ir_perception import Frame
@@ -55,9 +55,12 @@ def compressed_message(pixels, kind="png", stamp_ns=START):
     return STORE.types["sensor_msgs/msg/CompressedImage"](header(stamp_ns), kind, data)
 
 
-def write_bag(path, messages, storage="SQLITE3"):
+def write_bag(path, messages, storage="SQLITE3", compression=None):
     """`messages` are (topic, bag time, message)."""
-    with Writer(path, version=8, storage_plugin=StoragePlugin[storage]) as writer:
+    writer = Writer(path, version=8, storage_plugin=StoragePlugin[storage])
+    if compression:
+        writer.set_compression(CompressionMode[compression], CompressionFormat.ZSTD)
+    with writer:
         connections = {}
         for topic, time, message in messages:
             if topic not in connections:

@@ -50,6 +50,16 @@ def test_an_opencv_built_for_another_numpy_gets_its_fix_and_no_traceback(tmp_pat
     assert "numpy<2" in done.stdout or "numpy            1." in done.stdout
 
 
+@pytest.mark.parametrize("program", [["cli", "detect", "x", "--out", "x"], ["ros.perception_node"]])
+def test_the_command_and_the_node_give_that_fix_too(tmp_path, program):
+    (tmp_path / "cv2.py").write_text("raise ImportError('numpy.core.multiarray failed to import')")
+    command = [sys.executable, "-m", f"ir_perception.{program[0]}", *program[1:]]
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "cv2 fails to import (numpy.core.multiarray failed to import); " in done.stderr
+
+
 def test_checks_cached_engines_again(gpu):  # noqa: F811
     findings = by_subject(doctor.inference("fast", "auto"))
     assert {finding.status for finding in findings.values()} == {"ok"}

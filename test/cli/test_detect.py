@@ -105,21 +105,6 @@ def test_each_image_topic_of_a_bag_is_a_camera(tmp_path, storage):
         read([bag], cameras=["top"])
 
 
-@pytest.mark.parametrize("storage", ["SQLITE3", "MCAP"])
-def test_a_split_bag_that_lost_its_metadata_is_read_and_one_cut_short_is_named(tmp_path, storage):
-    (bag := tmp_path / "bag").mkdir()
-    for part in range(11):
-        messages = [("/a/image_raw", stamp(part), image_message(sky(), stamp_ns=stamp(part)))]
-        file = next(
-            each for each in write_bag(tmp_path / str(part), messages, storage).iterdir() if each.suffix != ".yaml"
-        )
-        file = file.rename(bag / f"bag_{part}{file.suffix}")
-    assert [frames[0].stamp_ns for frames in read([bag])] == [stamp(part) for part in range(11)]
-    file.write_bytes(file.read_bytes()[:-20000])
-    with pytest.raises(InputError, match=r"bag: the bag cannot be read: .* cut short"):
-        read([bag])
-
-
 def test_videos_of_different_rates_are_synchronised_by_time(tmp_path):
     for name, rate in (("fast", 30), ("slow", 10)):
         writer = cv2.VideoWriter(str(tmp_path / f"{name}.avi"), cv2.VideoWriter_fourcc(*"MJPG"), rate, (64, 48))

@@ -9,7 +9,7 @@ from ir_perception.config import Config
 from ir_perception.frames import SECOND, Frame
 from ir_perception.geometry import Layout, Lens, Pose, Rig
 from ir_perception.geometry.pose import OPTICAL_TO_BODY, rotation_matrix
-from ir_perception.simulation.recording import camera_info, transform
+from ir_perception.ros.stock import camera_info, transform
 
 LENS = Lens(640, 512, 1000, 1000, 319.5, 255.5, (0, 0, 0, 0, 0))
 CENTRE = (319.5, 255.5)

@@ -9,8 +9,9 @@ from ir_perception.cli.simulate import simulate
 from ir_perception.config import Config
 from ir_perception.errors import InputError
 from ir_perception.geometry import Rig
+from ir_perception.ros.stock import camera_info
 from ir_perception.simulation import Fault, Scenario, Simulator
-from ir_perception.simulation.recording import camera_info, record
+from ir_perception.simulation.recording import record
 from ir_perception.sources import open_recording
 
 SMALL = {"width": 320, "height": 256}

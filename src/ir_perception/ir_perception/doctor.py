@@ -1,11 +1,10 @@
 """Checks an installation. It must start where OpenCV does not, so the rest of the package is imported late."""
 
-import io
 import os
 import platform
 import shutil
 from collections.abc import Iterator
-from contextlib import closing, redirect_stderr
+from contextlib import closing
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -15,19 +14,12 @@ from xml.etree import ElementTree
 from ir_perception import transport
 from ir_perception.errors import InferenceError
 from ir_perception.inference import BackendName, open_backend, selfcheck, tensor_rt
+from ir_perception.libraries import SOURCES, import_failure
 
 MIB = 1 << 20
 SHARED_MEMORY_FREE = 128 * MIB
 SHARED_MEMORY = Path("/dev/shm")
 PROFILE_VARIABLES = (transport.PROFILE, "FASTDDS_DEFAULT_PROFILES_FILE")
-
-LIBRARIES = {  # module: where it comes from
-    "numpy": "`sudo apt install python3-numpy` or `pip install numpy`",
-    "cv2": "`sudo apt install python3-opencv` or `pip install opencv-python-headless`",
-    "scipy.optimize": "`sudo apt install python3-scipy` or `pip install scipy`",
-    "onnxruntime": "`pip install onnxruntime`",
-    "rosbags.highlevel": "`pip install rosbags`",
-}
 
 
 @dataclass(frozen=True)
@@ -59,18 +51,10 @@ def system() -> Iterator[Finding]:
 
 
 def libraries() -> Iterator[Finding]:
-    import numpy
-
-    for module, source in LIBRARIES.items():
+    for module in SOURCES:
         package = module.partition(".")[0]
-        try:
-            with redirect_stderr(io.StringIO()):  # NumPy prints a page about each module built for its other ABI
-                import_module(module)
-        except Exception as error:  # a compiled module raises all sorts when its libraries or NumPy do not match
-            fix = f"install it with {source}"
-            if not isinstance(error, ModuleNotFoundError) and not numpy.__version__.startswith("1."):
-                fix = f"if it comes from apt, it needs NumPy 1, not {numpy.__version__}: run `pip install 'numpy<2'`"
-            yield Finding("FAIL", package, f"fails to import ({' '.join(str(error).split())})", fix)
+        if failure := import_failure(module):
+            yield Finding("FAIL", package, *failure)
         else:
             yield Finding("ok", package, getattr(import_module(package), "__version__", "installed"))
 

@@ -43,6 +43,10 @@ def read_yaml(path: Path) -> Any:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         hint = " (the file has a non-breaking space)" if b"\xc2\xa0" in path.read_bytes() else ""
         raise InputError(f"{path}: {line}{error.problem}{hint}") from error
+    except RecursionError as error:
+        raise InputError(f"{path}: nested too deeply") from error
+    except ValueError as error:  # a date that does not exist, or a number of thousands of digits
+        raise InputError(f"{path}: {error}") from error
     except yaml.YAMLError as error:
         raise InputError(f"{path}: not UTF-8 text ({str(error).splitlines()[0]})") from error
 
@@ -54,12 +58,18 @@ def replacing(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".{path.stem}.partial-{os.getpid()}{path.suffix}")
     try:
         yield scratch
+        for file in filter(Path.is_file, (scratch, *scratch.glob("**/*"))):
+            with file.open("rb") as written:  # else a power loss could keep the renaming, and lose the contents
+                os.fsync(written.fileno())
         if scratch.is_dir() and path.is_dir():
             old = path.rename(scratch.with_name(f"{scratch.name}.old"))
             scratch.rename(path)
             shutil.rmtree(old)
         else:
             scratch.replace(path)
+    except OSError as error:
+        error.filename = error.filename or str(path)  # a write to a full disk names no file
+        raise
     finally:
         if scratch.is_dir():
             shutil.rmtree(scratch)

@@ -1,9 +1,11 @@
-"""ROS 2 parameter files, read without ROS."""
+"""ROS 2 parameter files, read and written without ROS."""
 
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+
+import yaml
 
 from ir_perception.bundle import shipped
 from ir_perception.errors import InputError
@@ -39,6 +41,11 @@ def read_parameters(path: Path, node: str | None = None) -> dict[str, Any]:
     if not chosen:
         raise NoSectionError(f"{path}: no section for the node {node or NODE}, only for {', '.join(sections)}")
     return {name: value for owner in sections if owner in chosen for name, value in sections[owner].items()}
+
+
+def write_parameters(path: Path, parameters: Mapping[str, Any]) -> None:
+    document = {NODE: {"ros__parameters": dict(parameters)}}
+    path.write_bytes(yaml.safe_dump(document, sort_keys=False, default_flow_style=None, width=120, encoding="utf-8"))
 
 
 def flatten(data: Any, where: object) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from importlib import import_module
 import click
 
 from ir_perception.cli.errors import run
+from ir_perception.libraries import quieten_opencv, require_opencv
 
 COMMANDS = ("detect", "evaluate", "simulate", "calibrate", "bench", "doctor")
 
@@ -15,7 +16,12 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name) if cmd_name in COMMANDS else None
+        if cmd_name not in COMMANDS:
+            return None
+        if cmd_name != "doctor":
+            require_opencv()
+            quieten_opencv()
+        return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
 
 
 def main() -> None:

@@ -10,7 +10,6 @@ from typing import Any
 
 import click
 import numpy as np
-import yaml
 from tqdm import tqdm
 
 from ir_perception.calibration.aligned import fit_homographies
@@ -23,7 +22,7 @@ from ir_perception.files import replacing
 from ir_perception.frames import Frame
 from ir_perception.geometry import Rig
 from ir_perception.geometry.layout import APART
-from ir_perception.parameters import NODE, nest, read_parameters
+from ir_perception.parameters import nest, read_parameters, write_parameters
 from ir_perception.sources import Recording
 
 HEAD = 10  # sets within which camera_info and /tf_static are expected
@@ -68,11 +67,10 @@ def calibrate(inputs: tuple[Path, ...], out: Path, config: Path | None, kind: st
         key: value for key, value in (read_parameters(config) if config else {}).items() if ".homography" not in key
     }
     parameters = nest(topics | kept | settings | {"cameras": list(recording.config.cameras)}, out)
-    document = {NODE: {"ros__parameters": {"cameras": parameters.pop("cameras"), **parameters}}}
     if config and out.exists() and out.samefile(config):  # its comments and other nodes' sections are not carried over
         click.echo(f"The earlier config is kept as {_backup(out)}.")
     with replacing(out) as scratch:
-        scratch.write_bytes(yaml.safe_dump(document, sort_keys=False, default_flow_style=None, encoding="utf-8"))
+        write_parameters(scratch, {"cameras": parameters.pop("cameras"), **parameters})
     click.echo("\n".join([*report, f"Wrote {out}."]))
 
 

@@ -32,18 +32,19 @@ def detect(
     recording = options.recording_of(inputs, config, stills)
     sets = sightings = truncated = 0
     tracks: set[int] = set()
-    with Pipeline(recording.config, stills) as pipeline, ExitStack() as stack:
-        writers = [stack.enter_context(jsonl_writer(out / "detections.jsonl"))]
+    with Pipeline(recording.config, stills) as pipeline, ExitStack() as staged, ExitStack() as stack:
+        writers = [stack.enter_context(jsonl_writer(staged, out / "detections.jsonl"))]
         if masks:
-            writers.append(stack.enter_context(mask_writer(out / "masks", inputs)))
+            writers.append(mask_writer(staged, out / "masks", inputs))
         if video:
             from ir_perception.writers.video import video_writer
 
-            writers.append(stack.enter_context(video_writer(out / "detections.mp4", pipeline.rig, inputs, stills)))
+            film = video_writer(staged, out / "detections.mp4", pipeline.rig, inputs, stills)
+            writers.append(stack.enter_context(film))
         if bag:
             from ir_perception.writers.bag import bag_writer
 
-            writers.append(stack.enter_context(bag_writer(out / "detections_bag")))
+            writers.append(stack.enter_context(bag_writer(staged, out / "detections_bag")))
         began = time.perf_counter()
         for result in options.results(recording, pipeline):
             for write in writers:

@@ -1,6 +1,7 @@
 """How both command lines end on bad input: one line on stderr and exit status 2."""
 
 import logging
+import signal
 import sys
 
 import click
@@ -11,6 +12,7 @@ from ir_perception.errors import InferenceError, InputError
 def run(command: click.Command) -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("ir_perception").setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that scratch files are removed
     try:
         status = command.main(standalone_mode=False)
     except click.Abort:

@@ -79,16 +79,17 @@ def evaluate(
     if limits and not truth:
         raise click.UsageError(f"--{next(iter(limits))} needs --truth")
     recording = options.recording_of(inputs, config, stills)
-    with ExitStack() as stack:
+    with ExitStack() as staged, ExitStack() as stack:
         cameras, table, folder = recording.config.cameras, _one(truth, False), _one(truth, True)
         boxes = stack.enter_context(closing(Boxes(table, cameras, is_bag(inputs[0]), first_frame))) if table else None
         masks = Masks(folder, cameras) if folder else None
         rules = Rules(boxes, masks, stills, tolerance, labelled_only, first_frame, alone=not fused_only)
         pipeline = stack.enter_context(Pipeline(recording.config, stills))
         evaluator = stack.enter_context(closing(Evaluator(recording, pipeline, rules)))
-        writers = [evaluator.add, stack.enter_context(jsonl_writer(out / "detections.jsonl"))]
+        writers = [evaluator.add, stack.enter_context(jsonl_writer(staged, out / "detections.jsonl"))]
         if video:
-            writers.append(stack.enter_context(video_writer(out / "detections.mp4", pipeline.rig, inputs, stills)))
+            film = video_writer(staged, out / "detections.mp4", pipeline.rig, inputs, stills)
+            writers.append(stack.enter_context(film))
         for result in options.results(recording, pipeline):
             for write in writers:
                 write(result)
@@ -97,7 +98,7 @@ def evaluate(
 
         from ir_perception.evaluation.report import write_report  # matplotlib is slow to import
 
-        write_report(out, ", ".join(map(str, inputs)), metrics, evaluator)
+        write_report(staged, out, ", ".join(map(str, inputs)), metrics, evaluator)
     _tell(metrics, out)
     if failures := [check["text"] for check in metrics["limits"] if not check["passed"]]:
         raise click.ClickException(". ".join(failures))

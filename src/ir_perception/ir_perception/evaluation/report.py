@@ -3,6 +3,7 @@
 import base64
 import json
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,10 @@ from ir_perception.evaluation.figures import FIGURES, number, ways_of_looking
 from ir_perception.files import replacing
 
 
-def write_report(folder: Path, title: str, metrics: Mapping[str, Any], evaluator: Evaluator) -> None:
-    with replacing(folder / "metrics.json") as figures, replacing(folder / "report.html") as page:
-        figures.write_text(json.dumps(metrics, indent=1, allow_nan=False) + "\n")
-        page.write_text(_page(title, metrics, evaluator), "utf-8", "replace")
+def write_report(staged: ExitStack, folder: Path, title: str, metrics: Mapping[str, Any], evaluator: Evaluator) -> None:
+    figures, page = (staged.enter_context(replacing(folder / name)) for name in ("metrics.json", "report.html"))
+    figures.write_text(json.dumps(metrics, indent=1, allow_nan=False) + "\n")
+    page.write_text(_page(title, metrics, evaluator), "utf-8", "replace")
 
 
 def _page(title: str, metrics: Mapping[str, Any], evaluator: Evaluator) -> str:

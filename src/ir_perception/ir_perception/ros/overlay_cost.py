@@ -15,13 +15,12 @@ from typing import Any
 import click
 import numpy as np
 import psutil
-import yaml
 from sensor_msgs.msg import CompressedImage
 from visualization_msgs.msg import MarkerArray
 
 from ir_perception.cli.errors import run
 from ir_perception.frames import SECOND, Frame
-from ir_perception.parameters import NODE
+from ir_perception.parameters import write_parameters
 from ir_perception.ros.trial import Trial
 from ir_perception.simulation import Scenario, Simulator
 
@@ -40,7 +39,7 @@ def overlay_cost(rate: float, seconds: float, turns: int, rig: Any) -> None:
     with ExitStack() as stack:
         trial = stack.enter_context(Trial(simulator.parameters()))
         config = Path(stack.enter_context(TemporaryDirectory()), "config.yaml")
-        config.write_text(yaml.safe_dump({NODE: {"ros__parameters": simulator.parameters()}}))
+        write_parameters(config, simulator.parameters())
         options = ["--ros-args", "-r", f"__ns:={trial.namespace}", "-p", f"config:={config}"]
         visualiser = stack.enter_context(
             subprocess.Popen([sys.executable, "-m", "ir_perception.ros.visualiser_node", *options])

@@ -12,7 +12,6 @@ from ir_msgs.msg import TargetArray
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
-from rosbags.serde import SerdeError
 from rosgraph_msgs.msg import Clock
 
 from ir_perception.errors import InputError
@@ -23,15 +22,21 @@ from ir_perception.ros.options import declare, rig_config
 from ir_perception.ros.pacing import InStep, Timed
 from ir_perception.ros.process import Finished, run, steady_timer
 from ir_perception.schema import setting
-from ir_perception.simulation.recording import STORE
 from ir_perception.sources import is_bag
 from ir_perception.sources.bag import BagRecording
-from ir_perception.topics import COMPRESSED_SUFFIX, COMPRESSED_TYPE, INFO_TYPE, base_topic, info_topic
+from ir_perception.topics import (
+    COMPRESSED_SUFFIX,
+    COMPRESSED_TYPE,
+    INFO_TYPE,
+    TF_TYPE,
+    base_topic,
+    info_topic,
+    is_static,
+)
 
 log = logging.getLogger(__name__)
 
 SETTLE = 3 * REVIEW  # seconds in which the perception node matches its QoS to ours
-TF_TYPE = "tf2_msgs/msg/TFMessage"
 
 
 @dataclass(frozen=True)
@@ -62,9 +67,8 @@ class ReplayNode(Node):
             raise InputError(f"{path}: {'not a bag' if path.exists() else 'no such file or folder'}")
         self._recording, self._stop = BagRecording(path, config), threading.Event()
         self._routes: dict[str, tuple[Any, str | None]] = {}  # by recorded topic: its publisher, and its camera
-        with self._recording.opened() as reader:
-            for topic, about in reader.topics.items():
-                self._route(topic, about.msgtype or "")
+        for topic, about in self._recording.storage.topics.items():
+            self._route(topic, about.kind)
         self._ticks = self.create_publisher(Clock, "/clock", 10) if options.clock else None
         self._pace: Timed | InStep = Timed(options.rate, self._stop, self._tick)
         if not options.rate:
@@ -89,7 +93,7 @@ class ReplayNode(Node):
             elif recorded == info_topic(source) and kind == INFO_TYPE:
                 add(info_topic(self._topics[name]), QoSProfile(depth=1, durability=LATCHED.durability))
         if kind == TF_TYPE:
-            add(*(("/tf_static", LATCHED) if recorded.endswith("tf_static") else ("/tf", 100)))
+            add(*(("/tf_static", LATCHED) if is_static(recorded) else ("/tf", 100)))
 
     def _check(self) -> None:
         self._playing = self._playing or self._worker.submit(self._play)
@@ -113,15 +117,14 @@ class ReplayNode(Node):
 
     def _play_once(self) -> bool:
         """False if it was stopped."""
-        with self._recording.opened() as reader:
-            for connection, time, data in reader.messages([c for c in reader.connections if c.topic in self._routes]):
-                publisher, camera = self._routes[connection.topic]
-                self._pace.wait(time, camera)
-                if self._stop.is_set():
-                    return False
-                self._tick(time)
-                with suppress(SerdeError):  # a broken message; the perception node counts the gap
-                    publisher.publish(bytes(data if reader.is2 else STORE.ros1_to_cdr(data, connection.msgtype)))
+        for record in self._recording.storage.records(self._routes):
+            publisher, camera = self._routes[record.topic]
+            self._pace.wait(record.time, camera)
+            if self._stop.is_set():
+                return False
+            self._tick(record.time)
+            with suppress(InputError):  # a broken message; the perception node counts the gap
+                publisher.publish(record.cdr())
         return True
 
     def _is_heard(self, publisher: Any) -> bool:

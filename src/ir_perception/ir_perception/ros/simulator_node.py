@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import replace
-from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
@@ -14,8 +13,8 @@ from ir_perception.errors import InputError
 from ir_perception.ros import messages
 from ir_perception.ros.inputs import LATCHED
 from ir_perception.ros.process import Finished, run, steady_timer
+from ir_perception.ros.stock import camera_info, serialised, transform
 from ir_perception.simulation import Scenario, Simulator
-from ir_perception.simulation.recording import STORE, camera_info, transform
 from ir_perception.simulation.simulator import RIG_FRAME, START_NS
 
 PARAMETERS = {
@@ -58,7 +57,7 @@ class SimulatorNode(Node):
             for name, sensor in self._simulator.sensors.items()
         ]
         message = replace(poses[0], transforms=[each.transforms[0] for each in poses])
-        self.create_publisher(TFMessage, "/tf_static", LATCHED).publish(_serialised(message))
+        self.create_publisher(TFMessage, "/tf_static", LATCHED).publish(serialised(message))
 
     def _publish(self) -> None:
         elapsed, rate = time.monotonic() - self._began, self._simulator.scenario.rate
@@ -68,14 +67,9 @@ class SimulatorNode(Node):
         for frame in self._simulator.render(self._index)[0]:
             frame = replace(frame, stamp_ns=frame.stamp_ns - START_NS + self._epoch)
             self._infos[frame.camera].publish(
-                _serialised(camera_info(self._simulator.sensors[frame.camera].lens, frame))
+                serialised(camera_info(self._simulator.sensors[frame.camera].lens, frame))
             )
             self._images[frame.camera].publish(messages.image(frame.pixels, messages.source_header(frame)))
-
-
-def _serialised(message: Any) -> bytes:
-    """The simulator makes rosbags' messages, which rclpy takes in this form."""
-    return bytes(STORE.serialize_cdr(message, message.__msgtype__))
 
 
 def main() -> None:

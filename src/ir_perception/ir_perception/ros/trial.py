@@ -16,7 +16,6 @@ from typing import Any
 from uuid import uuid4
 
 import rclpy
-import yaml
 from diagnostic_msgs.msg import DiagnosticArray
 from ir_msgs.msg import TargetArray
 from rclpy.executors import SingleThreadedExecutor
@@ -26,7 +25,7 @@ from sensor_msgs.msg import Image
 
 from ir_perception.errors import InferenceError
 from ir_perception.frames import Frame
-from ir_perception.parameters import NODE
+from ir_perception.parameters import NODE, write_parameters
 from ir_perception.ros import messages
 
 START_TIMEOUT = 1800.0  # seconds; building TensorRT engines can take many minutes
@@ -97,7 +96,7 @@ class Trial:
 
     def _start_node(self, stack: ExitStack) -> None:
         config = self._folder / "config.yaml"
-        config.write_text(yaml.safe_dump({NODE: {"ros__parameters": self._parameters}}))
+        write_parameters(config, self._parameters)
         command = [
             sys.executable,
             "-m",

@@ -20,9 +20,9 @@ from ir_perception.ros import messages
 from ir_perception.ros.markers import Markers
 from ir_perception.ros.options import declare, rig_config
 from ir_perception.ros.process import run, steady_timer
+from ir_perception.ros.stock import serialised, transform
 from ir_perception.ros.watcher import Watcher
 from ir_perception.schema import setting
-from ir_perception.simulation.recording import STORE, transform
 
 NAME = "visualiser"
 VIEW_FRAME = "ir_view"
@@ -98,7 +98,7 @@ class VisualiserNode(Node):
         if self._anchor != (frame_id, optical):
             self._anchor, child = (frame_id, optical), f"{self.get_namespace()}/{VIEW_FRAME}".lstrip("/")
             message = transform(frame_id, child, Pose(OPTICAL_TO_BODY.T) if optical else Pose())
-            self._frames.publish(bytes(STORE.serialize_cdr(message, message.__msgtype__)))
+            self._frames.publish(serialised(message))
 
 
 def main() -> None:

@@ -5,9 +5,13 @@ from pathlib import Path
 
 from ir_perception.config import Config
 from ir_perception.errors import InputError
+from ir_perception.sources.media import IMAGES, MediaRecording
 from ir_perception.sources.recording import Recording
 
 __all__ = ["Recording", "is_bag", "open_recording"]
+
+ROS2_FILES = (".db3", ".mcap", ".db3.zstd", ".mcap.zstd")
+BAG_FILES = (*ROS2_FILES, ".bag", ".bag.active")
 
 
 def open_recording(inputs: Sequence[str | Path], config: Config | None = None, stills: bool = False) -> Recording:
@@ -18,19 +22,17 @@ def open_recording(inputs: Sequence[str | Path], config: Config | None = None, s
             raise InputError(f"{path}: no such file or folder")
     if bags := [path for path in paths if is_bag(path)]:
         if len(paths) > 1:
-            raise InputError(f"{bags[0]}: a bag holds all the cameras, so it must be the only input")
+            raise InputError(f"{bags[0]}: a bag must be the only input; for one that is split, give its folder")
         from ir_perception.sources.bag import BagRecording
 
         return BagRecording(bags[0], config)
-    from ir_perception.sources.media import MediaRecording
-
     return MediaRecording(paths, config, stills)
 
 
 def is_bag(path: Path) -> bool:
-    if path.is_dir():
-        return any(
-            each.suffix in (".db3", ".mcap") or each.name.endswith((".db3.zstd", ".mcap.zstd"))
-            for each in path.iterdir()
-        )
-    return path.suffix in (".bag", ".db3", ".mcap") or path.name == "metadata.yaml"
+    """A folder of ROS 1 files is one bag that was split, unless it also holds images."""
+    if not path.is_dir():
+        return path.name.endswith(BAG_FILES) or path.name == "metadata.yaml"
+    names = [each.name for each in path.iterdir() if each.is_file()]
+    kinds = ROS2_FILES if any(name.lower().endswith(IMAGES) for name in names) else BAG_FILES
+    return any(name.endswith(kinds) for name in names)

@@ -1,31 +1,25 @@
 """ROS 2 (sqlite3 or MCAP) and ROS 1 bags, read without ROS."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
 from operator import methodcaller
 from pathlib import Path
-
-from rosbags.highlevel import AnyReader, AnyReaderError
-from rosbags.serde import SerdeError
-from rosbags.typesys import Stores, get_typestore
 
 from ir_perception.config import Config
 from ir_perception.errors import InputError
 from ir_perception.sources.recording import Event, Recording, with_cameras
-from ir_perception.topics import COMPRESSED_SUFFIX, IMAGE_TYPES, INFO_TYPE, base_topic, info_topic
-
-REPAIR = "If it was cut short, try `mcap recover`, sqlite3's `.recover`, or `rosbag reindex` for ROS 1."
+from ir_perception.sources.storage import Storage
+from ir_perception.topics import COMPRESSED_SUFFIX, IMAGE_TYPES, INFO_TYPE, TF_TYPE, base_topic, info_topic, is_static
 
 
 class BagRecording(Recording):
     def __init__(self, path: Path, config: Config) -> None:
         self._path = path.parent if path.name == "metadata.yaml" else path
-        with self.opened() as reader:
-            counts = {
-                name: topic.msgcount
-                for name, topic in reader.topics.items()
-                if topic.msgtype in IMAGE_TYPES and topic.msgcount and not name.endswith("/compressedDepth")
-            }
+        self.storage = Storage(self._path)
+        counts = {
+            name: count
+            for name, (kind, count) in self.storage.topics.items()
+            if kind in IMAGE_TYPES and count and not name.endswith("/compressedDepth")
+        }
         if not counts:
             raise InputError(f"{path}: the bag holds no Image or CompressedImage messages")
         if config.cameras:
@@ -49,49 +43,28 @@ class BagRecording(Recording):
         raise InputError(f"{self._path}: no single topic {topic} for camera {camera}; it has {', '.join(recorded)}")
 
     def _events(self) -> Iterator[Event]:
-        pairs = list(self.topics.items())
-        with self.opened() as reader:
-            images = {c.id: [name for name, topic in pairs if topic == c.topic] for c in reader.connections}
-            infos = {
-                c.id: [name for name, topic in pairs if info_topic(topic) == c.topic and c.msgtype == INFO_TYPE]
-                for c in reader.connections
-            }
-            wanted = [c for c in reader.connections if images[c.id] or infos[c.id] or c.msgtype.endswith("/TFMessage")]
-            for connection, arrival, raw in reader.messages(wanted):
-                try:
-                    message = reader.deserialize(raw, connection.msgtype)
-                except (SerdeError, AnyReaderError, ValueError) as error:
-                    for camera in images[connection.id]:
-                        self.gate.refuse(camera, f"message at bag time {arrival}: {error}", arrival)
-                    continue
-                for camera in images[connection.id]:
-                    self.gate.admit(camera, message, arrival)
-                    yield from self.gate.sync.sets(arrival)
-                for camera in infos[connection.id]:
-                    yield methodcaller("set_camera_info", camera, message)
-                if connection.msgtype.endswith("/TFMessage"):
-                    yield methodcaller("add_transforms", message, connection.topic.endswith("tf_static"))
+        pairs, recorded = list(self.topics.items()), self.storage.topics
+        images = {name: [camera for camera, topic in pairs if topic == name] for name in recorded}
+        infos = {
+            name: [camera for camera, topic in pairs if info_topic(topic) == name and kind == INFO_TYPE]
+            for name, (kind, _) in recorded.items()
+        }
+        wanted = {name for name, (kind, _) in recorded.items() if images[name] or infos[name] or kind == TF_TYPE}
+        for record in self.storage.records(wanted):
+            try:
+                message = record.message()
+            except InputError as error:
+                for camera in images[record.topic]:
+                    self.gate.refuse(camera, str(error), record.time)
+                continue
+            for camera in images[record.topic]:
+                self.gate.admit(camera, message, record.time)
+                yield from self.gate.sync.sets(record.time)
+            for camera in infos[record.topic]:
+                yield methodcaller("set_camera_info", camera, message)
+            if record.kind == TF_TYPE:
+                yield methodcaller("add_transforms", message, is_static(record.topic))
         yield from self.gate.sync.sets(None)
-
-    @contextmanager
-    def opened(self) -> Iterator[AnyReader]:
-        try:
-            # Bags from Humble and earlier carry no message definitions.
-            reader = AnyReader(_parts(self._path), default_typestore=get_typestore(Stores.ROS2_HUMBLE))
-            reader.open()
-            with closing(reader):
-                yield reader
-        except InputError:
-            raise
-        except Exception as error:  # each storage format and compressor has errors of its own
-            raise InputError(f"{self._path}: the bag cannot be read: {str(error).rstrip('.')}. {REPAIR}") from error
-
-
-def _parts(path: Path) -> list[Path]:
-    """A recorder that lost power has left its files, but no metadata.yaml."""
-    if not path.is_dir() or (path / "metadata.yaml").exists():
-        return [path]
-    return sorted(each for each in path.iterdir() if each.suffix in (".db3", ".mcap")) or [path]
 
 
 def _without_image_names(topics: Sequence[str]) -> list[list[str]]:

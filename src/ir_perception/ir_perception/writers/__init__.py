@@ -1,8 +1,12 @@
-"""Writes results to files. Each takes the place of an earlier one only when its run has ended well."""
+"""Writes results to files.
+
+Each writer takes `staged`, and its result replaces an earlier one only when that ends well. Close all the writers
+before it, and a full disk leaves the earlier run's results, not a mixture.
+"""
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,13 +26,12 @@ def number_of(frame: Frame, result: Result) -> int:
 
 
 @contextmanager
-def jsonl_writer(path: Path) -> Iterator[Writer]:
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as file:
+def jsonl_writer(staged: ExitStack, path: Path) -> Iterator[Writer]:
+    with staged.enter_context(replacing(path)).open("w", encoding="utf-8") as file:
         yield lambda result: file.write(json.dumps(result.to_dict(), ensure_ascii=False) + "\n")
 
 
-@contextmanager
-def mask_writer(folder: Path, inputs: Sequence[Path]) -> Iterator[Writer]:
+def mask_writer(staged: ExitStack, folder: Path, inputs: Sequence[Path]) -> Writer:
     """Adds masks to `folder/<camera>`. All else there stays: a data set keeps its true masks under that name."""
 
     def write(result: Result) -> None:
@@ -41,11 +44,16 @@ def mask_writer(folder: Path, inputs: Sequence[Path]) -> Iterator[Writer]:
             file.write_bytes(cv2.imencode(".png", result.mask(frame))[1].tobytes())
 
     sources = {each.resolve() if each.is_dir() else each.resolve().parent for each in inputs}
+    scratch = staged.enter_context(_adding_to(folder))
+    return write
+
+
+@contextmanager
+def _adding_to(folder: Path) -> Iterator[Path]:
     folder.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".masks.partial-", dir=folder.parent) as name:
-        scratch = Path(name)
-        yield write
-        for camera in list(scratch.iterdir()):
+        yield Path(name)
+        for camera in list(Path(name).iterdir()):
             (folder / camera.name).mkdir(parents=True, exist_ok=True)
             for file in list(camera.iterdir()):
                 file.replace(folder / camera.name / file.name)

@@ -1,7 +1,7 @@
 """The overlay of every set, as a video."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import cv2
@@ -20,10 +20,13 @@ STILLS_RATE = 1.0
 
 
 @contextmanager
-def video_writer(path: Path, rig: Rig, inputs: Sequence[Path], stills: bool) -> Iterator[Writer]:
+def video_writer(staged: ExitStack, path: Path, rig: Rig, inputs: Sequence[Path], stills: bool) -> Iterator[Writer]:
     """MPEG-4, the one codec that every build of OpenCV can write."""
+    count = 0
 
     def write(result: Result) -> None:
+        nonlocal count
+        count += 1
         waiting.append(result)
         if video.isOpened() or len(waiting) == LEAD:
             flush()
@@ -42,12 +45,15 @@ def video_writer(path: Path, rig: Rig, inputs: Sequence[Path], stills: bool) -> 
         raise InputError(f"{path}: the video would overwrite this input; choose another --out")
     overlay, video, waiting = Overlay(rig), cv2.VideoWriter(), list[Result]()
     codec = int.from_bytes(b"mp4v", "little")
-    with replacing(path) as scratch:
-        try:
-            yield write
-            flush()
-        finally:
-            video.release()
+    scratch = staged.enter_context(replacing(path))
+    try:
+        yield write
+        flush()
+    finally:
+        video.release()
+    # OpenCV does not tell of a write that failed.
+    if cv2.VideoCapture(str(scratch.absolute()), cv2.CAP_FFMPEG).get(cv2.CAP_PROP_FRAME_COUNT) < count:
+        raise InputError(f"{path}: could not be written to its end; is the disk full?")
 
 
 def _rate(stamps: Sequence[int]) -> float:
