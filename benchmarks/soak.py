@@ -5,9 +5,11 @@ usage: with-ros python benchmarks/soak.py [--minutes 30] [--speed 1] [--seed 0]
 """
 
 import argparse
+import os
 import random
 import sys
 import time
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -17,14 +19,16 @@ from ir_perception.ros.trial import Trial
 from ir_perception.simulation import Scenario, Simulator
 
 RATE = 30
-MAX_GAP, MAX_GROWTH = 0.5, 20  # seconds, MB
+MAX_GAP, MAX_LATENCY = 0.5, 0.5  # seconds; the latency is the 99th percentile
+MAX_GROWTH = 20  # MB
+MIN_SEEING = 0.95  # of the answers, that must hold a target
 
 
-def troubled(trial, simulator, count, rng):
-    """Sets, with a new trouble every few seconds. One camera is always left sound."""
+def troubled(trial, simulator, rng, troubles):
+    """Endless sets, with a new trouble every few seconds. One camera is always left sound."""
     states, last = dict.fromkeys(trial.cameras, "sound"), {}
-    for index in range(count):
-        if index > RATE and rng.random() < 1 / (3 * RATE):
+    for index in range(RATE, sys.maxsize):
+        if last and rng.random() < 1 / (3 * RATE):
             camera, state = rng.choice(trial.cameras), rng.choice(["sound", "sound", "killed", "frozen"])
             if "sound" in {**states, camera: state}.values() and state != states[camera]:
                 if state == "killed":
@@ -32,9 +36,62 @@ def troubled(trial, simulator, count, rng):
                 elif states[camera] == "killed":
                     trial.add_camera(camera)
                 states[camera] = state
+                troubles[state] += 1
         frames = [frame for frame in simulator.render(index)[0] if states[frame.camera] != "killed"]
         last.update((frame.camera, frame.pixels) for frame in frames if states[frame.camera] == "sound")
         yield [replace(frame, pixels=last[frame.camera]) for frame in frames]
+
+
+def run(options):
+    """The lines to print, and whether each demand was met."""
+    simulator, troubles = Simulator(Scenario(seed=options.seed)), Counter()
+    times, latencies, targets, memory = [], [], [], []
+    with Trial(simulator.parameters()) as trial:
+        trial.connect()
+        trial.play((simulator.render(index)[0] for index in range(RATE)), RATE)  # the first sets compile the networks
+        trial.wait(lambda: trial.results, 1800)
+        node, began = psutil.Process(trial.process.pid), time.monotonic()
+        trial.sent.clear()
+
+        def watched():
+            for frames in troubled(trial, simulator, random.Random(options.seed), troubles):
+                while len(trial.results) > 1:  # which would otherwise fill this process
+                    when, message = trial.results.pop(0)
+                    if message.stamp_ns in trial.sent:
+                        times.append(when)
+                        latencies.append(when - trial.sent[message.stamp_ns])
+                        targets.append(len(message.targets))
+                trial.wait(lambda: trial.process.poll() is None)  # raises if the node has ended
+                if (elapsed := time.monotonic() - began) > 60 * options.minutes:
+                    return
+                if elapsed > 60 + len(memory):
+                    memory.append(node.memory_info().rss / 1e6)
+                yield frames
+
+        trial.play(watched(), RATE * options.speed)
+        counts = {pair.key: pair.value for pair in trial.statuses["inference"].values}
+    sent, seconds = list(trial.sent.values()), 60 * options.minutes
+    gap = np.diff([sent[0], *times, sent[-1]]).max()  # a node that falls silent for good has a gap too
+    growth, seeing = max(memory, default=0) - (memory or [0])[0], np.mean(np.array(targets or [0]) > 0)
+    p50, p99, worst = np.quantile(latencies or [np.inf], (0.5, 0.99, 1))
+    lines = [
+        f"{options.minutes:g} min on {os.cpu_count()} cores, under a load of {os.getloadavg()[1]:.1f}",
+        f"cameras: {troubles['killed']} killed, {troubles['frozen']} frozen, {troubles['sound']} restarted",
+        f"{len(sent)} sets sent at {len(sent) / seconds:.1f} Hz, with a longest pause of {np.diff(sent).max():.2f} s",
+        f"{len(times)} answered, {counts['dropped']} reported dropped, {counts['failed']} failed",
+        f"{np.mean(targets or [0]):.2f} targets a set, of {simulator.scenario.targets}; some in {seeing:.1%}",
+        f"latency p50 {1000 * p50:.0f} ms, p99 {1000 * p99:.0f} ms, worst {1000 * worst:.0f} ms",
+        f"longest silence {gap:.2f} s",
+        *(f"memory {first:.0f} MB after a minute, and at most {growth:.1f} MB more" for first in memory[:1]),
+    ]
+    return lines, {
+        "silence": gap <= MAX_GAP,
+        "latency": p99 <= MAX_LATENCY,
+        "memory": growth < MAX_GROWTH,
+        "failed sets": counts["failed"] == "0",
+        "targets": seeing >= MIN_SEEING,
+        "unreported drops": len(times) > 0.95 * len(sent) or counts["dropped"] != "0",
+    }
 
 
 def main():
@@ -42,37 +99,10 @@ def main():
     parser.add_argument("--minutes", type=float, default=30)
     parser.add_argument("--speed", type=float, default=1)
     parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    simulator, rate = Simulator(Scenario(seed=options.seed)), RATE * options.speed
-    with Trial(simulator.parameters()) as trial:
-        trial.connect()
-        node, began, memory = psutil.Process(trial.process.pid), time.monotonic(), []
-        times, latencies, targets = [], [], 0
-
-        def watched():
-            nonlocal targets
-            for frames in troubled(trial, simulator, round(60 * options.minutes * rate), random.Random(options.seed)):
-                while len(trial.results) > 1:
-                    when, message = trial.results.pop(0)
-                    times.append(when)
-                    latencies.append(when - trial.sent[message.stamp_ns])
-                    targets += len(message.targets)
-                if time.monotonic() - began > 60 + len(memory):
-                    memory.append(node.memory_info().rss / 1e6)
-                yield frames
-
-        trial.play(watched(), rate)
-        counts = {pair.key: pair.value for pair in trial.statuses["inference"].values}
-        seconds, settled = time.monotonic() - began, slice(2 * RATE, None)
-    gap, growth = np.diff(times[settled]).max(), max(memory, default=0) - (memory or [0])[0]
-    p50, p99, worst = 1000 * np.quantile(latencies[settled], (0.5, 0.99, 1))
-    sent, answered = len(trial.sent), len(times)
-    print(f"{seconds / 60:.1f} min: {sent} sets sent at {sent / seconds:.0f} Hz, {answered} answered")
-    print(f"{counts['dropped']} reported dropped, {counts['failed']} failed; {targets / answered:.2f} targets a set")
-    print(f"latency p50 {p50:.0f} ms, p99 {p99:.0f} ms, worst {worst:.0f} ms; longest silence {gap:.2f} s")
-    if memory:
-        print(f"memory {memory[0]:.0f} MB after a minute, and at most {growth:.1f} MB more")
-    sys.exit(gap > MAX_GAP or growth > MAX_GROWTH or counts["failed"] != "0")
+    lines, demands = run(parser.parse_args())
+    print("\n".join(lines))
+    if failed := [name for name, met in demands.items() if not met]:
+        sys.exit(f"FAILED: {', '.join(failed)}")
 
 
 if __name__ == "__main__":

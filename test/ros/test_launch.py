@@ -70,13 +70,14 @@ def test_a_live_rig_takes_its_topic_and_config_and_a_new_threshold(tmp_path, cli
         (frame,) = frame_set(30 * index, [(20 + index * 37 % 120, 20 + index * 53 % 90)], ["left"], contrast=40)
         camera.publish(messages.image(frame.pixels, messages.source_header(frame)))
 
-    with launch(tmp_path, "perception", namespace=space, config=config, left=f"{space}_boson/image"):
+    with launch(tmp_path, "perception", namespace=space, config=config, left=f"{space}_boson/image") as launcher:
         wait(lambda: results and results[-1].targets and overlays and camera.get_subscription_count() > 1, 120, send)
         threshold = Parameter("detection.threshold", value=1.0).to_parameter_msg()
         answer = call(client, SetParameters, f"{space}/ir_perception/set_parameters", parameters=[threshold])
         assert answer.results[0].successful
         results.clear()
         wait(lambda: len(results) > 5 and not any(each.targets for each in results[-5:]), 120, send)
+    assert (launcher.returncode in (0, 130), "Traceback" in launcher.log.read_text()) == (True, False)
 
 
 def test_the_demo_and_a_replay_run_side_by_side(tmp_path, client):

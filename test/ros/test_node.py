@@ -27,35 +27,11 @@ from ir_perception.intake.decode import decode_message
 from ir_perception.ros import messages
 from ir_perception.ros.trial import Trial
 from ir_perception.transport import ENOUGH, PROFILE, buffer_limit
+from ros.driving import ERROR, settle, step, until, values
 from scenes import ALIGNED, frame_set, image_message, place, sky, stamp, write_bag
 
-OK, WARN, ERROR = (bytes([level]) for level in range(3))
 PATIENT = {"sync": {"max_wait": 2.0}}  # so that a busy test machine splits no set
 SPOT = (70, 40)
-
-
-def step(trial, frames):
-    """Sends one set and returns its targets' message."""
-    wanted = min(frame.stamp_ns for frame in frames)
-    trial.send(frames)
-    trial.wait(lambda: trial.results and trial.results[-1][1].stamp_ns == wanted)
-    return trial.results[-1][1]
-
-
-def until(trial, sets, done):
-    """Sends sets at about 30 Hz until `done`."""
-    for _ in range(900):
-        trial.send(next(sets))
-        time.sleep(1 / 30)
-        if done():
-            return
-    pytest.fail(f"{trial.statuses}\n{trial.log}")
-
-
-def settle(trial, sets):
-    """The node's side of discovery may lag ours."""
-    until(trial, sets, lambda: trial.results and len(trial.results[-1][1].cameras) == len(trial.publishers))
-    step(trial, next(sets))
 
 
 def call(trial, kind, name, **request):
@@ -69,10 +45,6 @@ def call(trial, kind, name, **request):
             continue
         return future.result()
     pytest.fail(f"no answer from {name}")
-
-
-def values(status):
-    return {pair.key: pair.value for pair in status.values}
 
 
 @pytest.fixture(scope="module")
