@@ -11,6 +11,7 @@ import sys
 import time
 from collections import Counter
 from dataclasses import replace
+from itertools import count, islice
 
 import numpy as np
 import psutil
@@ -19,15 +20,16 @@ from ir_perception.ros.trial import Trial
 from ir_perception.simulation import Scenario, Simulator
 
 RATE = 30
+WARM_UP = 30  # answers that are left out: the first few wait for the networks to compile
 MAX_GAP, MAX_LATENCY = 0.5, 0.5  # seconds; the latency is the 99th percentile
 MAX_GROWTH = 20  # MB
 MIN_SEEING = 0.95  # of the answers, that must hold a target
 
 
-def troubled(trial, simulator, rng, troubles):
+def troubled(trial, sets, rng, troubles):
     """Endless sets, with a new trouble every few seconds. One camera is always left sound."""
     states, last = dict.fromkeys(trial.cameras, "sound"), {}
-    for index in range(RATE, sys.maxsize):
+    for whole in sets:
         if last and rng.random() < 1 / (3 * RATE):
             camera, state = rng.choice(trial.cameras), rng.choice(["sound", "sound", "killed", "frozen"])
             if "sound" in {**states, camera: state}.values() and state != states[camera]:
@@ -37,7 +39,7 @@ def troubled(trial, simulator, rng, troubles):
                     trial.add_camera(camera)
                 states[camera] = state
                 troubles[state] += 1
-        frames = [frame for frame in simulator.render(index)[0] if states[frame.camera] != "killed"]
+        frames = [frame for frame in whole if states[frame.camera] != "killed"]
         last.update((frame.camera, frame.pixels) for frame in frames if states[frame.camera] == "sound")
         yield [replace(frame, pixels=last[frame.camera]) for frame in frames]
 
@@ -48,13 +50,14 @@ def run(options):
     times, latencies, targets, memory = [], [], [], []
     with Trial(simulator.parameters()) as trial:
         trial.connect()
-        trial.play((simulator.render(index)[0] for index in range(RATE)), RATE)  # the first sets compile the networks
-        trial.wait(lambda: trial.results, 1800)
+        sets = (simulator.render(index)[0] for index in count())
+        while len(trial.results) < WARM_UP:
+            trial.play(islice(sets, RATE), RATE)
         node, began = psutil.Process(trial.process.pid), time.monotonic()
         trial.sent.clear()
 
         def watched():
-            for frames in troubled(trial, simulator, random.Random(options.seed), troubles):
+            for frames in troubled(trial, sets, random.Random(options.seed), troubles):
                 while len(trial.results) > 1:  # which would otherwise fill this process
                     when, message = trial.results.pop(0)
                     if message.stamp_ns in trial.sent:
@@ -71,7 +74,7 @@ def run(options):
         trial.play(watched(), RATE * options.speed)
         counts = {pair.key: pair.value for pair in trial.statuses["inference"].values}
     sent, seconds = list(trial.sent.values()), 60 * options.minutes
-    gap = np.diff([sent[0], *times, sent[-1]]).max()  # a node that falls silent for good has a gap too
+    gaps = np.diff(marks := [sent[0], *times, sent[-1]])  # a node that falls silent for good has a gap too
     growth, seeing = max(memory, default=0) - (memory or [0])[0], np.mean(np.array(targets or [0]) > 0)
     p50, p99, worst = np.quantile(latencies or [np.inf], (0.5, 0.99, 1))
     lines = [
@@ -81,11 +84,11 @@ def run(options):
         f"{len(times)} answered, {counts['dropped']} reported dropped, {counts['failed']} failed",
         f"{np.mean(targets or [0]):.2f} targets a set, of {simulator.scenario.targets}; some in {seeing:.1%}",
         f"latency p50 {1000 * p50:.0f} ms, p99 {1000 * p99:.0f} ms, worst {1000 * worst:.0f} ms",
-        f"longest silence {gap:.2f} s",
+        f"longest silence {gaps.max():.2f} s, after {marks[gaps.argmax()] - sent[0]:.0f} s",
         *(f"memory {first:.0f} MB after a minute, and at most {growth:.1f} MB more" for first in memory[:1]),
     ]
     return lines, {
-        "silence": gap <= MAX_GAP,
+        "silence": gaps.max() <= MAX_GAP,
         "latency": p99 <= MAX_LATENCY,
         "memory": growth < MAX_GROWTH,
         "failed sets": counts["failed"] == "0",
