@@ -1,6 +1,5 @@
 """Reads the Halmstad drone detection data set: thermal clips with loose boxes, split by scene."""
 
-import csv
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,6 +10,8 @@ import cv2
 
 from ir_perception.arrays import Array
 from ir_perception.errors import InputError
+from ir_perception.evaluation.table import Row, Table
+from ir_perception.sources.media import Video
 
 
 class Box(NamedTuple):
@@ -37,29 +38,32 @@ class Clip:
 
     def frames(self, every: int = 1) -> Iterator[tuple[int, Array, list[Box]]]:
         """The number, grey pixels and boxes of each `every`-th frame."""
-        video, number = cv2.VideoCapture(str(self.path)), 0
-        while video.grab():
+        for number, (_, pixels) in enumerate(Video(self.path)):
+            if isinstance(pixels, InputError):
+                raise pixels
             if number % every == 0:
-                yield number, cv2.cvtColor(video.retrieve()[1], cv2.COLOR_BGR2GRAY), self.boxes.get(number, [])
-            number += 1
-        if not number:
-            raise InputError(f"{self.path}: missing, or not a readable video")
+                yield number, cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY), self.boxes.get(number, [])
 
 
 def clips(folder: Path, split: str) -> list[Clip]:
     """The clips of the split `train` or `test`, in the order of their names."""
     boxes: dict[str, dict[int, list[Box]]] = defaultdict(dict)
-    for row in _rows(folder / "labels.csv"):
-        box = Box(float(row["x"]), float(row["y"]), float(row["w"]), float(row["h"]), row["class"])
-        boxes[row["clip"]].setdefault(int(row["frame"]), []).append(box)
+    for row in _table(folder / "labels.csv", "clip", "frame", "class", "x", "y", "w", "h"):
+        frame, x, y, w, h = (_number(row, column) for column in ("frame", "x", "y", "w", "h"))
+        boxes[row.text("clip")].setdefault(int(frame), []).append(Box(x, y, w, h, row.text("class")))
+    scenes = [row.cells for row in _table(folder / "scenes.csv", "clip", "class", "scene", "split")]
     return [
         Clip(row["clip"], row["class"], row["scene"], folder / "clips" / f"{row['clip']}.mp4", boxes[row["clip"]])
-        for row in sorted(_rows(folder / "scenes.csv"), key=lambda row: row["clip"])
+        for row in sorted(scenes, key=lambda row: row["clip"])
         if row["split"] == split
     ]
 
 
-def _rows(path: Path) -> list[dict[str, str]]:
-    if not path.is_file():
-        raise InputError(f"{path}: no such file")
-    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+def _table(path: Path, *columns: str) -> Table:
+    return Table(path, dict.fromkeys(columns, ()), columns)
+
+
+def _number(row: Row, column: str) -> float:
+    if (number := row.number(column)) is None:
+        raise row.error(f"{column}: is missing")
+    return number
