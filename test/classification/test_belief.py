@@ -1,4 +1,4 @@
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -7,19 +7,19 @@ from hypothesis import strategies as st
 
 from ir_perception.blobs import Blob
 from ir_perception.classification import Belief, Evidence
-from ir_perception.classification.motion import DOUBT, FLOORS, Trail, motion_logits, outline
-from ir_perception.classification.spec import MOTION_TERMS, Calibration, ClassifierSpec, MotionSpec
+from ir_perception.classification.motion import DOUBT, motion_logits
+from ir_perception.classification.spec import Calibration, ClassifierSpec, MotionSpec
 from ir_perception.errors import InputError
 from ir_perception.inference import NetworkSpec
 from ir_perception.schema import parse
 
 SPEC = ClassifierSpec(NetworkSpec("", "", 1, 32, 1), ("bird", "drone", "kite"))
 SPEED = 6  # the term that is the speed alone
-FAST_IS_BIRD = MotionSpec((0,) * 6, (1,) * 6, tuple(tuple(np.eye(MOTION_TERMS)[SPEED] * k) for k in (9, 0, 0)))
+FAST_IS_BIRD = MotionSpec((0,) * 6, (1,) * 6, tuple(tuple(np.eye(28)[SPEED] * k) for k in (9, 0, 0)))
 
 
 def evidence(*logits, clutter=-5, pixels=20):
-    return Evidence(np.array([*logits, clutter], float), pixels, np.zeros(3))
+    return Evidence(np.array([*logits, clutter], float), pixels, np.zeros((32, 32)), 16)
 
 
 def after(*looks, spec=SPEC, interval=0.2):
@@ -27,14 +27,6 @@ def after(*looks, spec=SPEC, interval=0.2):
     for k, look in enumerate(looks):
         belief.add(look, k * interval)
     return belief.verdict()
-
-
-def features(place, shift=(0, 0), rate=30, pixels=16):
-    trail = Trail()
-    for frame in range(2 * rate):
-        trail.extend(frame / rate, *place(frame / rate), pixels, shift)
-        found = trail.features(frame / rate, np.zeros(3))
-    return None if found is None else np.exp(found) - FLOORS
 
 
 def test_one_crop_gives_its_calibrated_softmax():
@@ -68,14 +60,24 @@ def test_a_track_is_cropped_at_once_and_then_five_times_a_second():
     assert frames == [0, 2, 4, *range(6, 90, 6)]
 
 
-@pytest.mark.parametrize("speed, pixels, label", [(0, 9, "drone"), (60, 9, "bird"), (0, 1, "unknown"), (60, 1, "bird")])
-def test_motion_decides_what_looks_cannot(speed, pixels, label):
-    belief = Belief(replace(SPEC, motion=FAST_IS_BIRD))
+def flown(motion, speed, pixels):
+    belief = Belief(replace(SPEC, motion=motion))
     for time in np.arange(120) / 30:
         belief.observe(Blob(speed * time, 9, 0, 0, np.ones((3, 3), bool), 1), time)
         if belief.due(time):
             belief.add(evidence(0, 0.4, -3, pixels=pixels), time)
-    assert belief.verdict()[0] == label
+    return belief.verdict()[0]
+
+
+@pytest.mark.parametrize("speed, pixels, label", [(0, 9, "drone"), (60, 9, "bird"), (0, 1, "unknown"), (60, 1, "bird")])
+def test_motion_decides_what_looks_cannot(speed, pixels, label):
+    assert flown(FAST_IS_BIRD, speed, pixels) == label
+
+
+@pytest.mark.parametrize("at_rest, pixels, label", [(0, 9, "drone"), (1, 9, "bird"), (1, 1, "unknown")])
+def test_rest_is_evidence_only_where_the_manifest_says_so_and_never_names_a_speck(at_rest, pixels, label):
+    slow_is_bird = replace(FAST_IS_BIRD, weights=tuple(map(tuple, -np.array(FAST_IS_BIRD.weights))), at_rest=at_rest)
+    assert flown(slow_is_bird, 0, pixels) == label
 
 
 @given(st.lists(st.floats(-20, 20), min_size=6, max_size=6))
@@ -83,24 +85,18 @@ def test_the_evidence_of_motion_is_bounded(values):
     assert np.ptp(motion_logits(np.array(values), FAST_IS_BIRD)) <= np.log(3 / DOUBT)
 
 
-@pytest.mark.parametrize("rate, zoom", [(9, 1), (30, 1), (60, 3)])
-def test_speed_is_in_target_lengths_at_any_rate(rate, zoom):
-    found = features(lambda t: (24 * zoom * t, 32 * zoom * t), rate=rate, pixels=16 * zoom**2)
-    assert found[:3] == pytest.approx([10, 0, 0], abs=1e-6)
-
-
-def test_a_panning_camera_is_not_the_targets_motion():
-    assert features(lambda t: (60 * t, -30 * t), shift=(2, -1))[0] == pytest.approx(0, abs=1e-6)
-
-
-def test_positions_that_cannot_be_compared_say_nothing():
-    assert features(lambda t: (60 * t, 0), shift=None) is None
-
-
-def test_the_outline_follows_the_wings():
-    level = np.zeros((32, 32), np.float32)
-    level[15:17, 10:22] = 1
-    assert outline(level, 16)[0] > 0.9 > -0.9 > outline(level.T, 16)[0]
+@pytest.mark.parametrize(
+    "features, cause",
+    [
+        (["pace", "song"], "cannot measure the feature 'song'"),
+        (["slant", "pace"], "the first feature must be"),
+        ([], "the first feature must be"),
+        (["pace"], "expected 1 means"),
+    ],
+)
+def test_a_motion_model_that_does_not_fit_its_features_is_refused(features, cause):
+    with pytest.raises(InputError, match=cause):
+        parse(MotionSpec, asdict(FAST_IS_BIRD) | {"features": features}, "manifest.json")
 
 
 @pytest.mark.parametrize("labels", [["a"], ["a", "a"], ["a", "unknown"]])

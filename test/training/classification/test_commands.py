@@ -16,10 +16,11 @@ from ir_perception.classification.spec import CropSpec
 from ir_perception.errors import InputError
 from ir_perception.files import read_yaml
 from ir_perception.schema import parse
-from ir_training.classification import byol, compare, footage
+from ir_training.classification import byol, compare, footage, task
 from ir_training.classification.examples import Examples
 from ir_training.classification.harvest import Harvester, colour_crops
 from ir_training.classification.model import Model
+from ir_training.classification.network import Trimmed
 from ir_training.classification.recipe import PretrainRecipe, Recipe
 from ir_training.cli import commands
 from ir_training.loop import BEST, Schedule
@@ -97,6 +98,7 @@ def test_a_users_classes_reach_the_pipelines_output(classes, tmp_path):
         run("export", tmp_path / "byol" / BEST, "--out", tmp_path / "bundle")
     recipe = shortened("my-classes.yaml", tmp_path, 60, start=str(tmp_path / "byol" / BEST))
     run("train", recipe, "--data", classes, "--out", tmp_path / "run")
+    assert json.loads((tmp_path / "run" / "held-out.json").read_bytes())["plain"]["track"]["right"] == 2
     run("export", tmp_path / "run" / BEST, "--out", tmp_path / "bundle")
     for label in SHAPES:
         with Pipeline(Config(model=str(tmp_path / "bundle"))) as pipeline:
@@ -112,6 +114,26 @@ def test_one_class_is_refused(classes, tmp_path):
     (tmp_path / "data" / "glider").symlink_to(classes / "glider")
     with pytest.raises(InputError, match="two classes or more, but has only glider"):
         run("train", RECIPES / "my-classes.yaml", "--data", tmp_path / "data", "--out", tmp_path / "run")
+
+
+@pytest.mark.parametrize(
+    "pattern, cause", [("kite*", r"no clip matches 'kite\*'"), ("glider/*", "leaves no clip of 'glider'")]
+)
+def test_held_out_clips_must_exist_and_leave_some(classes, cutter, pattern, cause):
+    with pytest.raises(InputError, match=cause):
+        task.gather(Recipe(task="classifier", copies=(), held_out=(pattern,)), classes, cutter)
+
+
+def test_a_far_copy_turns_targets_into_points(classes, cutter, examples):
+    (far,) = cutter.cut_copies(footage.labelled(classes)[:1], examples, "far")
+    assert np.median(far.sizes[far.label == "fallskärm"].max(1)) <= 4 < examples.sizes[examples.track > 0].max(1).min()
+
+
+def test_trimmed_kernels_give_what_whole_ones_do():
+    trimmed = Trimmed(3, 3, 5, groups=3, bias=False)
+    for side in (1, 2, 4):
+        maps = torch.randn(2, 3, side, side)
+        assert torch.allclose(trimmed(maps), torch.conv2d(maps, trimmed.weight, padding=2, groups=3), atol=1e-6)
 
 
 def test_boxes_label_the_detections_inside_them(cutter, tmp_path):
@@ -171,15 +193,15 @@ def test_fine_tuning_keeps_what_is_known_of_a_class_of_the_same_name():
 
 
 def test_the_comparison_fills_its_table(examples, colour, tmp_path, monkeypatch):
-    rows = (compare.Row("BYOL, no branches", "none", {"views": "value"}, branches=False, clips=(1,)),)
+    rows = (compare.Row("BYOL", "none", {"views": "value"}, clips=(0,)),)
     for name, value in {"ROWS": rows, "SEEDS": (0, 1)}.items():
         monkeypatch.setattr(compare, name, value)
     pretraining = PretrainRecipe(task="byol", batch=4, schedule=Schedule(steps=1, rounds=1))
     kept, held = examples.split()
     recipe = Recipe(task="classifier", batch=4, schedule=Schedule(steps=1))
     compare.Comparison(recipe, pretraining, kept, held, held, colour, tmp_path).run()
-    assert compare.report(tmp_path).splitlines()[2].count("±") == 2
-    assert Model.load(tmp_path / "byol-no-branches-1-0" / BEST).extractor.branches is None
+    assert [line.count("±") for line in compare.report(tmp_path).splitlines()[2:]] == [2, 2]
+    assert Model.load(tmp_path / "byol-no-branches-0-0" / BEST).extractor.branches is None
 
 
 def test_crops_are_cut_once(classes, cutter, examples, monkeypatch):

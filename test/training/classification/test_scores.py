@@ -3,9 +3,10 @@ import pytest
 
 from ir_perception.blobs import Blob
 from ir_perception.classification.motion import motion_logits
+from ir_perception.classification.spec import MOTION_FEATURES
 from ir_training.classification.calibrate import fit_calibration, fit_motion
 from ir_training.classification.compare import few
-from ir_training.classification.examples import Examples, Look
+from ir_training.classification.examples import Examples, Look, named
 from ir_training.classification.model import Description
 from ir_training.classification.scores import score
 
@@ -27,6 +28,11 @@ def test_whole_runs_of_clips_are_held_out():
     kept, held = examples({"a": 16, "b": 2, "c": 1}).split()
     assert sorted(set(held.clip)) == ["a002", "a003", "a010", "a011", "b001"]
     assert len(set(kept.clip)) == 14
+
+
+def test_patterns_name_the_held_out_clips():
+    held = examples({"a": 16, "b": 2}).split(["a01[45]", "b*1"])[1]
+    assert sorted(set(held.clip)) == ["a014", "a015", "b001"]
 
 
 def test_few_labels_are_whole_clips():
@@ -54,8 +60,8 @@ def test_calibration_undoes_overconfidence():
 
 def test_motion_is_learnt_only_from_enough_clips():
     def speed(label):
-        return np.array([3.0 if label == "a" else 0.5, 0, 0, 0, 0, 0])
+        return np.array([(3.0 if label == "a" else 0.5) * (name == "pace") for name in MOTION_FEATURES])
 
     assert fit_motion(examples({"a": 9, "b": 2}, motion=speed), SPEC.labels) is None
     fitted = fit_motion(examples({"a": 9, "b": 3}, motion=speed), SPEC.labels)
-    assert [motion_logits(speed(label), fitted).argmax() for label in "ab"] == [0, 1]
+    assert [motion_logits(named(speed(label), fitted.features), fitted).argmax() for label in "ab"] == [0, 1]

@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ir_perception.arrays import Array
-from ir_perception.blobs import Blob
 from ir_perception.classification.belief import Belief, Evidence
 from ir_perception.classification.crops import crop, window
-from ir_perception.classification.motion import outline
+from ir_perception.classification.trail import Sighting
 from ir_perception.errors import InferenceError
 from ir_perception.inference import Backend
 
@@ -29,11 +27,11 @@ class Classifier:
         self.labels: tuple[str, ...] = self._spec.labels if self._spec else ()  # besides `unknown`
         self.network_seconds = 0.0  # in the last call of `classify`
 
-    def classify(self, sightings: Sequence[tuple[Array, Blob]]) -> list[Evidence]:
+    def classify(self, sightings: Sequence[Sighting]) -> list[Evidence]:
         """Evidence on each target, given with its whole white-hot picture at any gain and offset."""
         self.network_seconds = 0.0
         if self._spec is None or self._network is None or not sightings:
-            return [Evidence(np.zeros(0), 0, np.zeros(0)) for _ in sightings]
+            return [Evidence(np.zeros(0), 0, np.zeros(0), 0) for _ in sightings]
         batch = np.stack([crop(pixels, blob, self._spec.crop) for pixels, blob in sightings])[:, None]
         start = time.perf_counter()
         logits = self._network(batch)
@@ -43,7 +41,7 @@ class Classifier:
                 f"{self._spec.network.file} has {logits.shape[1] - 1} classes, but the manifest has {len(self.labels)}"
             )
         return [
-            Evidence(row, int(np.count_nonzero(blob.mask)), outline(cells[0], window(blob, self._spec.crop)))
+            Evidence(row, int(np.count_nonzero(blob.mask)), cells[0], window(blob, self._spec.crop))
             for row, cells, (_, blob) in zip(logits, batch, sightings, strict=True)
         ]
 

@@ -1,13 +1,23 @@
 """The classifier's part of a bundle's manifest."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
+import numpy as np
+
+from ir_perception.arrays import Array
 from ir_perception.inference import NetworkSpec
 from ir_perception.schema import setting
 
 UNKNOWN = "unknown"
-MOTION_FEATURES = 6
-MOTION_TERMS = (MOTION_FEATURES + 1) * (MOTION_FEATURES + 2) // 2
+# What a motion model may name. Stored manifests rest on each name's meaning: another measure needs another name.
+MASK_FEATURES = ("speed", "acceleration", "wobble", "mask_flutter", "outline_flutter", "area_flutter")
+GLINT_FEATURES = (
+    *("pace", "swerve", "turning", "surging", "winding", "jolting", "bobbing"),
+    *("glow_beat", "glow_drift", "footprint_beat", "footprint_drift", "shape_beat", "shape_drift"),
+    *("slant", "elongation"),
+)
+MOTION_FEATURES = MASK_FEATURES + GLINT_FEATURES
 
 
 @dataclass(frozen=True)
@@ -35,12 +45,24 @@ class MotionSpec:
     mean: tuple[float, ...]
     spread: tuple[float, ...]
     weights: tuple[tuple[float, ...], ...]
+    features: tuple[str, ...] = MASK_FEATURES  # the first says whether the target moves
+    at_rest: float = setting(0.0, "The share of its evidence that counts for a target that stays in place.", 0, 1)
 
     def __post_init__(self) -> None:
-        if {len(self.mean), len(self.spread)} != {MOTION_FEATURES} or min(self.spread) <= 0:
-            raise ValueError(f"expected {MOTION_FEATURES} means and as many positive spreads")
-        if any(len(row) != MOTION_TERMS for row in self.weights):
-            raise ValueError(f"expected {MOTION_TERMS} weights in each row")
+        if strangers := [name for name in self.features if name not in MOTION_FEATURES]:
+            raise ValueError(f"this release cannot measure the feature '{strangers[0]}'; upgrade it")
+        if self.features[:1] not in (MASK_FEATURES[:1], GLINT_FEATURES[:1]):
+            raise ValueError(f"the first feature must be '{MASK_FEATURES[0]}' or '{GLINT_FEATURES[0]}'")
+        count = len(self.features)
+        if {len(self.mean), len(self.spread)} != {count} or min(self.spread) <= 0:
+            raise ValueError(f"expected {count} means and as many positive spreads")
+        terms = (count + 1) * (count + 2) // 2
+        if any(len(row) != terms for row in self.weights):
+            raise ValueError(f"expected {terms} weights in each row")
+
+    @cached_property
+    def arrays(self) -> tuple[Array, Array, Array]:
+        return np.array(self.mean), np.array(self.spread), np.array(self.weights)
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,7 @@ class Track:
         camera = self.witness if self.witness in candidate.views else next(iter(candidate.views))
         known = self.filters.get(camera if camera in candidate.points else FUSED)
         blob, shift = candidate.views[camera], known.carried if known and camera == self.witness else None
-        self.belief.observe(blob, time, shift)
+        self.belief.observe(blob, time, shift, (candidate.pixels, candidate.blob))
         if shift is not None:
             before = self.last.views[camera]
             self.travel += complex(blob.x - before.x - shift[0], blob.y - before.y - shift[1])

@@ -1,36 +1,56 @@
 """Fits the small models around the network: the evidence of motion, and the factors that calibrate scores."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from ir_perception.arrays import Array
 from ir_perception.classification.motion import terms
-from ir_perception.classification.spec import Calibration, ClassifierSpec, MotionSpec
-from ir_training.classification.examples import Examples
+from ir_perception.classification.spec import GLINT_FEATURES, Calibration, ClassifierSpec, MotionSpec
+from ir_training.classification.examples import Examples, named
 from ir_training.classification.scores import replay
 
 MIN_CLIPS = 3  # of each class; fewer say more about those flights than about the class
-JITTER = 0.35  # of the log features: other days bring other winds, ranges and cameras
-COPIES = 4
+JITTER = 0.25  # of each feature's spread: other days bring other winds, ranges and cameras
+SAMPLES, DECAY = 20_000, 0.002
+PRODUCTS = 0.3  # how freely the weight of a product of two features may grow, beside that of one feature
+AT_REST = 1.0
+DRAWN_SHARE = 0.4
 
 
-def fit_motion(examples: Examples, labels: tuple[str, ...]) -> MotionSpec | None:
-    """None unless every class has tracks from several clips."""
-    examples = examples[np.isin(examples.label, labels) & np.isfinite(examples.motion).all(1)]
+def fit_motion(
+    examples: Examples, labels: tuple[str, ...], drawn: Mapping[str, Array] | None = None
+) -> MotionSpec | None:
+    """None unless every class has tracks from several clips. `drawn` holds the features of drawn flights, by label."""
+    flights = named(np.concatenate([examples.motion[:, None], examples.variants], 1), GLINT_FEATURES).astype(float)
+    known = np.isin(examples.label, labels) & np.isfinite(flights[:, 0]).all(1)
+    examples, flights = examples[known], flights[known]
     if any(len(set(examples.clip[examples.label == label])) < MIN_CLIPS for label in labels):
         return None
-    features = np.tile(examples.motion.astype(float), (COPIES, 1))
-    features += np.random.default_rng(0).normal(0, JITTER, features.shape)
-    mean, spread, classes = features.mean(0), features.std(0), np.tile(examples.classes(labels), COPIES)
-    inputs, shares = terms(features, mean, spread), np.tile(examples.size_weights(), COPIES)
+    rng = np.random.default_rng(0)
+    rows, variants = np.nonzero(np.isfinite(flights).all(2))
+    shares, classes = examples.size_weights()[rows], examples.classes(labels)[rows]
+    shares /= np.bincount(classes, shares)[classes] * len(labels)
+    chosen = rng.choice(len(rows), SAMPLES, p=shares)
+    features, classes = flights[rows[chosen], variants[chosen]], classes[chosen]
+    for label, own in (drawn or {}).items():
+        swapped = (classes == labels.index(label)) & (rng.random(SAMPLES) < DRAWN_SHARE)
+        features[swapped] = rng.choice(own, swapped.sum())
+    mean, spread = features.mean(0), features.std(0) + 0.01
+    inputs = terms(features + rng.normal(0, JITTER, features.shape) * spread, mean, spread)
+    first, second = np.triu_indices(len(mean) + 1)
+    reach = np.where(second == len(mean), 1, PRODUCTS)
+    inputs *= reach
 
     def cost(flat: Array) -> tuple[float, Array]:
-        loss, slope = _cross_entropy(inputs @ flat.reshape(len(labels), -1).T, classes, shares)
-        return loss + 0.005 * float(flat @ flat), (slope.T @ inputs).ravel() + 0.01 * flat
+        loss, slope = _cross_entropy(inputs @ flat.reshape(len(labels), -1).T, classes, np.ones(SAMPLES))
+        return loss + DECAY * float(flat @ flat), (slope.T @ inputs).ravel() + 2 * DECAY * flat
 
-    weights = minimize(cost, np.zeros(len(labels) * inputs.shape[1]), jac=True, method="L-BFGS-B").x
-    return MotionSpec(_plain(mean), _plain(spread), tuple(map(_plain, weights.reshape(len(labels), -1))))
+    start = np.zeros(len(labels) * len(first))
+    weights = minimize(cost, start, jac=True, method="L-BFGS-B", tol=1e-6).x.reshape(len(labels), -1) * reach
+    return MotionSpec(_plain(mean), _plain(spread), tuple(map(_plain, weights)), GLINT_FEATURES, AT_REST)
 
 
 def fit_calibration(held_out: Examples, logits: Array, spec: ClassifierSpec) -> Calibration:

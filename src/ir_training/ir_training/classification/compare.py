@@ -3,8 +3,8 @@
 import json
 import math
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,10 @@ from ir_training.loop import BEST, fit
 
 CLIPS = (1, 4, 0)  # labelled ones of each class; 0 is all
 SEEDS = (0, 1, 2)
-FEW_STEPS = 0.3  # of the recipe's, when there are few clips
+FEW_STEPS = 0.25  # of the recipe's, when there are few clips
+SPLITS = ("validation", "test")
+
+Found = defaultdict[tuple[str, str, int], list[float]]  # the accuracy of each seed, by row, split and clips
 
 
 @dataclass(frozen=True)
@@ -44,8 +47,6 @@ ROWS = (
     Row("ImageNet, then BYOL, HSV views", "imagenet", {"views": "palette"}),
     Row("BYOL, value views", "none", {"views": "value"}, clips=(4,)),
     Row("BYOL, HSV views, track pairs", "none", {"views": "palette", "track_pairs": 0.5}, clips=(4,)),
-    Row("ImageNet, no branches", "imagenet", branches=False, clips=(0,)),
-    Row("BYOL, HSV views, no branches", "none", {"views": "palette"}, False, (0,)),
 )
 
 
@@ -62,8 +63,14 @@ class Comparison:
     out: Path
 
     def run(self) -> None:
-        for row, clips, seed in cells():
-            self.fine_tune(row, clips, seed)
+        """The cells with all clips come first, since they choose the start that is tried without branches."""
+        for clips in sorted(CLIPS):
+            for row, seed in product(ROWS, SEEDS):
+                if clips in row.clips:
+                    self.fine_tune(row, clips, seed)
+            if not clips and (ablated := _ablated(_found(self.out))):
+                for seed in SEEDS:
+                    self.fine_tune(ablated, clips, seed)
 
     def pretrain(self, row: Row) -> Path:
         """The checkpoint of a row with BYOL, which all its seeds share."""
@@ -97,10 +104,6 @@ class Comparison:
             scratch.write_text(json.dumps({"row": row.name, "clips": clips, **figures}))
 
 
-def cells() -> Iterator[tuple[Row, int, int]]:
-    return ((row, clips, seed) for seed in SEEDS for row in ROWS for clips in row.clips)
-
-
 def few(examples: Examples, clips: int, seed: int) -> Examples:
     """The targets of that many random clips of each class, and all the clutter."""
     rng, kept = np.random.default_rng(seed), examples.label == UNKNOWN
@@ -111,19 +114,33 @@ def few(examples: Examples, clips: int, seed: int) -> Examples:
 
 def report(out: Path) -> str:
     """The balanced accuracy of single crops, as the mean and standard deviation over seeds."""
+    found, columns = _found(out), list(product(SPLITS, CLIPS))
+    names = [row.name for row in (*ROWS, _ablated(found)) if row]
+    rows = [[name, *(_spread(found[name, split, clips]) for split, clips in columns)] for name in names]
+    return table(["Start", *(f"{split}, {clips or 'all'}" for split, clips in columns)], rows)
+
+
+def _found(out: Path) -> Found:
     found = defaultdict(list)
     for path in out.glob("*/figures.json"):
         figures = json.loads(path.read_bytes())
-        for split in ("validation", "test"):
+        for split in SPLITS:
             found[figures["row"], split, figures["clips"]].append(figures[split])
-    columns = [(split, clips) for split in ("validation", "test") for clips in CLIPS]
-    rows = [[row.name, *(_spread(found[row.name, split, clips]) for split, clips in columns)] for row in ROWS]
-    return table(["Start", *(f"{split}, {clips or 'all'}" for split, clips in columns)], rows)
+    return found
+
+
+def _ablated(found: Found) -> Row | None:
+    """The row that is best on validation with all clips, without its branches."""
+    means = [(np.mean(own), -k) for k, row in enumerate(ROWS) if (own := found[row.name, "validation", 0])]
+    if not means:
+        return None
+    best = ROWS[-max(means)[1]]
+    return replace(best, name=f"{best.name}, no branches", branches=False, clips=(0,))
 
 
 def _accuracy(model: Model, examples: Examples) -> float:
     spec = model.description.spec()
-    examples = examples[np.flatnonzero(np.isin(examples.label, spec.labels))[::2]]  # neighbours are much alike
+    examples = examples[np.flatnonzero(np.isin(examples.label, spec.labels))[::3]]  # neighbours are much alike
     said = replay(examples, model.logits(examples.crops), spec, pooled=False).classes
     return round(balanced_accuracy(examples.classes(spec.labels), said), 1)
 

@@ -34,9 +34,10 @@ def _mirrored(parts: list[Part]) -> list[Part]:
     return parts + [(points * (1, -1, 1), heat) for points, heat in parts]
 
 
-def _bird(rng: Generator) -> list[Part]:
+def bird(rng: Generator, wings: float | None = None) -> list[Part]:
+    """`wings` is the angle of their beat, in radians."""
     u = rng.uniform
-    inner = u(-0.8, 1.1)  # the wing's beat, in radians; the hand lags behind the arm
+    inner = u(-0.8, 1.1) if wings is None else wings  # the hand lags behind the arm
     outer, arm, hand, chord, sweep, heat = (
         inner - u(-0.2, 0.9),
         u(0.3, 0.5),
@@ -83,16 +84,23 @@ def _airplane(rng: Generator) -> list[Part]:
 
 
 def _drone(rng: Generator) -> list[Part]:
+    """From a flat open frame to a deep shell that carries a camera. Its battery or its motors may be the hottest."""
     u = rng.uniform
-    arms, girth, heat, motor, legs = rng.choice([4, 4, 4, 6]), u(0.25, 0.45), u(0.5, 1), u(0.1, 0.16), u(0, 0.6)
-    parts = [_egg((0, 0, -0.05), (girth * u(1, 1.5), girth, u(0.15, 0.28)), 1)]
-    parts.append(_egg((0.1, 0, -u(0.1, 0.4)), (0.13, 0.13, 0.13), u(0.6, 1)))
+    arms, girth, depth, long = rng.choice([4, 4, 4, 4, 6]), u(0.2, 0.48), u(0.12, 0.42), u(1, 1.7)
+    body, motors = np.minimum([u(0.7, 1.6), u(0.3, 1.4)], 1)
+    shell, root, rise, motor, legs = u(0.15, 1), u(0.06, min(depth, 0.22)), u(0, 0.2), u(0.08, 0.16), u(0, 0.85)
+    load, stance = u(0.08, 0.22), u(0.3, 0.55)
+    parts = [
+        _egg((0, 0, -depth / 3), (girth * long, girth, depth), body),
+        _egg((u(0, 0.25), 0, -u(0.6, 1.3) * depth - load * u(0, 1.5)), (load, load, load), u(0.5, 1)),
+    ]
     for angle in (np.arange(arms) + 0.5) * 2 * np.pi / arms:
         x, y = math.cos(angle), math.sin(angle)
         parts += [
-            _plate(heat, 0.07, (0, 0, 0), (x, y, 0.05)),
-            _egg((x, y, 0.1), (motor, motor, motor), 1),
-            _plate(heat * 0.6, 0.03, (0.3 * x, 0.3 * y, 0), (0.45 * x, 0.45 * y, -legs)),
+            (np.concatenate([_BALL * root, _BALL * 0.05 + (x, y, rise)]), shell),
+            _egg((x, y, rise + 0.06), (motor, motor, motor), motors),
+            _egg((x, y, rise + 0.18), (0.55, 0.55, 0.01), shell * 0.15),
+            _plate(shell * 0.6, 0.03, (0.3 * x, 0.3 * y, 0), (stance * x, stance * y, -legs)),
         ]
     return parts
 
@@ -115,8 +123,8 @@ def _helicopter(rng: Generator) -> list[Part]:
 # Each class with its solids and the spread of its bank angle, in degrees.
 SHAPES: dict[str, tuple[Callable[[Generator], list[Part]], float]] = {
     "airplane": (_airplane, 8),
-    "bird": (_bird, 22),
-    "drone": (_drone, 8),
+    "bird": (bird, 22),
+    "drone": (_drone, 10),
     "helicopter": (_helicopter, 6),
 }
 
@@ -124,20 +132,27 @@ SHAPES: dict[str, tuple[Callable[[Generator], list[Part]], float]] = {
 def draw(label: str, rng: Generator) -> tuple[Array, Blob]:
     """A picture of one of `SHAPES` in a random pose, seen from the side or from below, and its blob."""
     build, bank = SHAPES[label]
-    parts = sorted(build(rng), key=lambda part: part[1])
+    parts = build(rng)
     angles = [rng.normal(0, bank), rng.normal(0, bank / 2), rng.uniform(0, 360), rng.triangular(0, 5, 60)]
     pose = Rotation.from_euler("x", angles[3], degrees=True) * Rotation.from_euler("xyz", angles[:3], degrees=True)
-    flat = [pose.apply(points)[:, ::2] * (1, -1) for points, _ in parts]
+    view = pose.as_matrix()[::2] * [[1], [-1]]
     length = math.exp(rng.uniform(*np.log(LENGTHS)))
-    scale = FINE * length / np.ptp(np.concatenate(flat), axis=0).max()
-    fine = np.zeros((SIDE * FINE, SIDE * FINE), np.float32)
-    for points, (_, heat) in zip(flat, parts, strict=True):
-        cv2.fillConvexPoly(fine, cv2.convexHull((points * scale + SIDE * FINE / 2).astype(np.int32)), float(heat))
-    pixels = cv2.GaussianBlur(
-        cv2.resize(fine, (SIDE, SIDE), interpolation=cv2.INTER_AREA), (0, 0), rng.uniform(0.5, 0.9)
-    )
+    view *= length / np.ptp(np.concatenate([points for points, _ in parts]) @ view.T, axis=0).max()
+    pixels = paint(parts, view, np.full(2, SIDE / 2), SIDE, rng.uniform(0.5, 0.9))
     pixels = np.minimum(pixels / pixels.max() * rng.uniform(1, 2), 1)
-    mask = pixels > rng.uniform(0.3, 0.6)
+    return pixels, blob_of(pixels > rng.uniform(0.3, 0.6))
+
+
+def paint(parts: list[Part], view: Array, centre: Array, side: int, blur: float) -> Array:
+    """A square picture of the parts, which the 2x3 `view` takes to pixels around `centre`."""
+    fine = np.zeros((side * FINE, side * FINE), np.float32)
+    for points, heat in sorted(parts, key=lambda part: part[1]):
+        corners = cv2.convexHull(((points @ view.T + centre) * (FINE * 16)).astype(np.int32))
+        cv2.fillConvexPoly(fine, corners, float(heat), shift=4)
+    return cv2.GaussianBlur(cv2.resize(fine, (side, side), interpolation=cv2.INTER_AREA), (0, 0), blur)
+
+
+def blob_of(mask: Array) -> Blob:
     rows, columns = np.nonzero(mask)
     top, left = int(rows.min()), int(columns.min())
-    return pixels, Blob(columns.mean(), rows.mean(), left, top, mask[top : rows.max() + 1, left : columns.max() + 1], 1)
+    return Blob(columns.mean(), rows.mean(), left, top, mask[top : rows.max() + 1, left : columns.max() + 1], 1)

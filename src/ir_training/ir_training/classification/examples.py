@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fnmatch
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -17,7 +18,13 @@ from ir_training.classification.copies import Copy
 UNLABELLED = ""
 SIZES = (1, 4, 6, 10, 20, 10_000)  # the edges of the bins of a mask's longer side
 FULL_BIN = 200  # looks; a class with fewer at some size counts for that much less there
+VARIANTS = 3  # of each track's motion, flown at other paces
 RUNS, HELD_OUT = 8, (1, 5)  # each class's clips are cut into this many runs, of which these are for validation
+
+
+def named(motion: Array, names: Sequence[str]) -> Array:
+    """Those of MOTION_FEATURES, along the last axis."""
+    return motion[..., [MOTION_FEATURES.index(name) for name in names]]
 
 
 @dataclass
@@ -30,8 +37,9 @@ class Look:
     label: str = UNLABELLED  # `unknown` is clutter
     track: int = 0  # within its clip; 0 is a patch of background, which nothing detected
     stamp: float = 0.0
-    motion: Array | None = None
+    motion: Array | None = None  # all of MOTION_FEATURES
     frames: int = 1  # for which the track's verdict stood on this look
+    variants: Array | None = None  # rows like `motion`
 
 
 @dataclass(frozen=True)
@@ -46,13 +54,16 @@ class Examples:
     track: Array
     stamp: Array
     motion: Array  # NaN where the track was too short
+    variants: Array
     frames: Array
     copy: Array  # of the clip, that it was cut from
 
     @classmethod
     def of(cls, looks: Sequence[Look], side: int, copy: Copy = "plain") -> Examples:
-        looks, none = sorted(looks, key=lambda look: (look.clip, look.track)), np.full(MOTION_FEATURES, np.nan)
-        motion = [none if look.motion is None else look.motion for look in looks]
+        looks = sorted(looks, key=lambda look: (look.clip, look.track))
+        motion = np.full((len(looks), 1 + VARIANTS, len(MOTION_FEATURES)), np.nan, np.float32)
+        for rows, look in zip(motion, looks, strict=True):
+            rows[0], rows[1:] = (np.nan if each is None else each for each in (look.motion, look.variants))
         return cls(
             crops=np.array([look.crop for look in looks] or np.zeros((0, side, side)), np.float16),
             sizes=np.array([(look.blob.w, look.blob.h) for look in looks], np.float32).reshape(-1, 2),
@@ -61,7 +72,8 @@ class Examples:
             label=np.array([look.label for look in looks], str),
             track=np.array([look.track for look in looks], int),
             stamp=np.array([look.stamp for look in looks], float),
-            motion=np.array(motion, np.float32).reshape(-1, MOTION_FEATURES),
+            motion=motion[:, 0],
+            variants=motion[:, 1:],
             frames=np.array([look.frames for look in looks], int),
             copy=np.full(len(looks), copy),
         )
@@ -120,11 +132,13 @@ class Examples:
             found[names[counts.argmax()]].append(clip)
         return found
 
-    def split(self) -> tuple[Examples, Examples]:
+    def split(self, patterns: Sequence[str] = ()) -> tuple[Examples, Examples]:
         """Those to learn from, and those to validate on.
 
-        Consecutive clips often show one flight, so whole runs of them are held out: a quarter of each class.
+        Consecutive clips often show one flight, so whole runs of them are held out: a quarter of each class. Shell
+        `patterns` name the clips instead.
         """
         runs = [np.array_split(clips, RUNS) for clips in self.clips_by_class().values()]
-        held = np.isin(self.clip, [clip for own in runs for index in HELD_OUT for clip in own[index]])
+        chosen = [clip for pattern in patterns for clip in fnmatch.filter(set(self.clip.tolist()), pattern)]
+        held = np.isin(self.clip, chosen if patterns else [c for own in runs for k in HELD_OUT for c in own[k]])
         return self[~held], self[held]

@@ -1,7 +1,7 @@
 """Teaches the classifier its classes."""
 
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ from ir_training.classification.batches import Batches, by_clip
 from ir_training.classification.calibrate import fit_calibration, fit_motion
 from ir_training.classification.drawn import SHAPES, draw
 from ir_training.classification.examples import FULL_BIN, SIZES, Examples, Look
+from ir_training.classification.flights import flight
 from ir_training.classification.model import Model
 from ir_training.classification.recipe import Recipe
 from ir_training.classification.scores import balanced_accuracy
@@ -26,7 +27,7 @@ CLUTTER_SHARE = 0.1  # of a batch; half are patches of background, half are fals
 SIZE_SHARES = (0.22, 0.26, 0.26, 0.18, 0.08)  # of each class, over the bins of SIZES
 DRAWN = ""  # the clip of drawn examples
 SMOOTHING = 0.05
-MAX_DRAWN = 3000  # of each class
+MAX_DRAWN, MAX_FLIGHTS = 3000, 300  # of each class
 
 
 class FineTuner(Learner):
@@ -47,14 +48,14 @@ class FineTuner(Learner):
         self.model = Model.start(recipe.start, recipe.architecture, labels)
         self.model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         about = self.model.description
+        needed = int(recipe.drawn * recipe.batch * recipe.schedule.steps / len(labels))
         self._about = replace(
             about,
             thresholds=recipe.thresholds,
-            motion=fit_motion(examples, labels),
+            motion=fit_motion(examples, labels, _flown(labels, min(needed // 20, MAX_FLIGHTS))),
             training_data=tuple(dict.fromkeys(about.training_data + recipe.credits)),
         )
-        needed = recipe.drawn * recipe.batch * recipe.schedule.steps / len(labels)
-        examples = Examples.join([examples, _drawn(labels, min(int(needed), MAX_DRAWN), about.crop)])
+        examples = Examples.join([examples, _drawn(labels, min(needed, MAX_DRAWN), about.crop)])
         weights = sampling_weights(examples, recipe.drawn)
         self._batches = Batches(examples, weights, about.crop, device)
         self._classes = torch.from_numpy(examples.classes(labels)).to(device)
@@ -82,8 +83,8 @@ class FineTuner(Learner):
         model.save(path)
 
 
-def fine_tune(recipe: Recipe, examples: Examples, held_out: Examples, out: Path) -> None:
-    """Leaves a calibrated model in `out`."""
+def fine_tune(recipe: Recipe, examples: Examples, held_out: Examples, out: Path) -> Path:
+    """Leaves a calibrated model in `out`, and returns the checkpoint that has not learnt from `held_out`."""
     first = out / "validated" if recipe.refit else out
     fit(partial(FineTuner, recipe, examples, held_out), recipe.schedule, first, recipe)
     if recipe.refit:
@@ -92,6 +93,7 @@ def fine_tune(recipe: Recipe, examples: Examples, held_out: Examples, out: Path)
         recipe = replace(recipe, start=str(first / BEST), architecture=None, schedule=schedule)
         nothing = held_out[np.zeros(0, int)]
         fit(partial(FineTuner, recipe, everything, nothing, calibration=calibration), schedule, out, recipe)
+    return first / BEST
 
 
 def sampling_weights(examples: Examples, drawn: float) -> Array:
@@ -114,6 +116,13 @@ def _even(rows: Array) -> Array:
     return rows / max(rows.sum(), FULL_BIN)
 
 
+@lru_cache(1)  # a refit asks again
+def _flown(labels: tuple[str, ...], count: int) -> dict[str, Array]:
+    rng, known = np.random.default_rng(0), [label for label in labels if label in SHAPES and count]
+    return {label: np.concatenate([flight(label, rng) for _ in range(count)]) for label in known}
+
+
+@lru_cache(1)
 def _drawn(labels: tuple[str, ...], count: int, spec: CropSpec) -> Examples:
     rng = np.random.default_rng(0)
     pictures = ((label, *draw(label, rng)) for label in labels if label in SHAPES for _ in range(count))

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import math
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,73 +14,27 @@ from tqdm import tqdm
 from ir_perception.arrays import Array
 from ir_perception.blobs import Blob
 from ir_perception.bundle import Bundle
-from ir_perception.classification import UNKNOWN, Belief, Classifier, Evidence
-from ir_perception.classification.belief import crop_is_due
+from ir_perception.classification import UNKNOWN
 from ir_perception.classification.crops import crop, resample, window
-from ir_perception.classification.motion import Trail, outline
 from ir_perception.classification.spec import CropSpec
 from ir_perception.config import Config
 from ir_perception.errors import InputError
 from ir_perception.intake.decode import decode_file
 from ir_perception.pipeline import Pipeline
 from ir_perception.sources import is_bag, open_recording
-from ir_training.classification.copies import Change, Copy
+from ir_training.classification.collector import Collector
+from ir_training.classification.copies import USUAL_LENGTH, Change, Copy
 from ir_training.classification.examples import UNLABELLED, Examples, Look
 from ir_training.classification.footage import Footage
 from ir_training.halmstad import Box
 
 log = logging.getLogger(__name__)
 
-VERSION = 1  # of what is cached
+VERSION = 2  # of what is cached
 PATCH_INTERVAL_S = 0.5  # between patches of background
 SHRINKABLE = 5  # pixels
+COPIED = {"noisy": 1 / 3, "distant": 1 / 3, "far": 2 / 3}  # of a recording
 BOX_FILL = 0.7  # how much of a loose box's side its target takes
-
-
-class _Follower(Belief):
-    """Stands in for a track's belief, and keeps its looks."""
-
-    def __init__(self, collector: "_Collector", track: int) -> None:
-        super().__init__(None)
-        self._collector, self._track, self._own = collector, track, Trail()
-        self.looks: list[Look] = []
-
-    def observe(self, blob: Blob, stamp_s: float, shift: tuple[float, float] | None = (0.0, 0.0)) -> None:
-        self._own.extend(stamp_s, blob.x, blob.y, int(blob.mask.sum()), shift)
-        self._collector.seen.append(blob)
-        if self.looks:
-            self.looks[-1].frames += 1
-
-    def due(self, stamp_s: float) -> bool:
-        return not self.looks or crop_is_due(len(self.looks), stamp_s - self.looks[-1].stamp)
-
-    def add(self, evidence: Evidence, stamp_s: float) -> None:
-        if self.looks:
-            self.looks[-1].frames -= 1
-        look = self._collector.waiting.pop(0)
-        look.track, look.stamp, look.motion = self._track, stamp_s, self._own.features(stamp_s, evidence.outline)
-        self.looks.append(look)
-        self._collector.fresh.append(look)
-
-
-class _Collector(Classifier):
-    """Stands in for the pipeline's classifier, and keeps the crops that it is asked about."""
-
-    def __init__(self, spec: CropSpec) -> None:
-        self.crop, self.labels, self.network_seconds, self._tracks = spec, (), 0.0, 0
-        self.picture: Array | None = None  # the last that held a target
-        self.seen: list[Blob] = []
-        self.waiting: list[Look] = []
-        self.fresh: list[Look] = []
-
-    def classify(self, sightings: Sequence[tuple[Array, Blob]]) -> list[Evidence]:
-        self.picture = sightings[0][0] if sightings else None
-        self.waiting = [Look(crop(pixels, blob, self.crop), blob, "") for pixels, blob in sightings]
-        return [Evidence(np.zeros(0), 0, outline(look.crop, window(look.blob, self.crop))) for look in self.waiting]
-
-    def belief(self) -> Belief:
-        self._tracks += 1
-        return _Follower(self, self._tracks)
 
 
 @dataclass
@@ -91,12 +46,14 @@ class Harvester:
     cache: Path
 
     def __post_init__(self) -> None:
-        self._collector = _Collector(self.crop)
+        self._collector = Collector(self.crop)
         self._segmenter = Bundle.open(self.config.model).manifest.segmenter
         self._pipelines: dict[tuple[tuple[str, ...], bool], Pipeline] = {}
 
-    def cut(self, footage: Sequence[Footage], copy: Copy = "plain", limit: int | None = None) -> Examples:
-        """A recording is read until it has given `limit` crops."""
+    def cut(
+        self, footage: Sequence[Footage], copy: Copy = "plain", limit: int | None = None, length: float = USUAL_LENGTH
+    ) -> Examples:
+        """A recording is read until it has given `limit` crops. `length` is its target's, for a far copy."""
         parts = []
         for each in tqdm(footage, "Cutting crops", unit="recording", disable=None, leave=False):
             files = sorted(each.path.iterdir()) if each.path.is_dir() else [each.path]
@@ -109,28 +66,31 @@ class Harvester:
                 state,
                 copy,
                 limit,
+                length,
                 self._segmenter,
                 self.config,
                 self.crop,
             )
             path = self.cache / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}.npz"
             if not path.is_file():
-                Examples.of(self._looks(each, copy, limit), self.crop.side, copy).save(path)
+                Examples.of(self._looks(each, copy, limit, length), self.crop.side, copy).save(path)
             parts.append(Examples.load(path))
             if copy == "plain" and (each.boxes or each.label not in (UNLABELLED, UNKNOWN)) and not parts[-1].labels():
                 log.warning("%s: the detector finds none of its labelled targets.", each.path)
         return Examples.join(parts)
 
-    def cut_distant(self, footage: Sequence[Footage], plain: Examples) -> list[Examples]:
-        """Distant copies of the first third of each recording whose targets are large enough to shrink."""
+    def cut_copies(self, footage: Sequence[Footage], plain: Examples, copy: Copy) -> list[Examples]:
+        """Copies of the first part of each recording. A distant one needs targets that are large enough to shrink."""
         named, parts = np.isin(plain.label, plain.labels()), []
         for each in footage:
             own = plain.clip == each.name
-            if not each.still and (own & named).any() and np.median(plain.sizes[own & named].max(1)) >= SHRINKABLE:
-                parts.append(self.cut([each], "distant", -(-int(own.sum()) // 3)))
+            if copy != "plain" and (own & named).any() and (copy == "noisy" or not each.still):
+                length = float(np.median(plain.sizes[own & named].max(1)))
+                if copy != "distant" or length >= SHRINKABLE:
+                    parts.append(self.cut([each], copy, math.ceil(own.sum() * COPIED[copy]), length))
         return parts
 
-    def _looks(self, footage: Footage, copy: Copy, limit: int | None) -> list[Look]:
+    def _looks(self, footage: Footage, copy: Copy, limit: int | None, length: float) -> list[Look]:
         config = self.config
         if not is_bag(footage.path):  # a video or a folder is the first camera's
             config = replace(config, cameras=config.cameras[:1] or ("camera",))
@@ -147,7 +107,7 @@ class Harvester:
         )
         pipeline.reset()
         looks: list[Look] = []
-        change, patched = Change(copy, rng), -np.inf
+        change, patched = Change(copy, rng, length), -np.inf
         for index, frames in enumerate(recording.sets(pipeline.rig)):
             number = index if frames[0].number is None else frames[0].number
             collector.seen, collector.fresh = [], []
@@ -168,6 +128,7 @@ class Harvester:
                 break
         if footage.boxes and is_bag(footage.path) and any(each.malformed for each in recording.gate.refusals.values()):
             raise InputError(f"{footage.path}: has unreadable frames, so its boxes cannot be matched by frame number")
+        collector.finish(rng)
         return [replace(look, clip=footage.name) for look in looks]
 
     def _patch(self, pixels: Array, blobs: list[Blob], rng: np.random.Generator) -> list[Look]:

@@ -85,7 +85,8 @@ class Model(nn.Module):
         return model.eval()
 
     def save(self, path: Path) -> None:
-        checkpoints.write(path, TASK, asdict(self.description), checkpoints.halved(self.state_dict()))
+        tensors = {name: each for name, each in self.state_dict().items() if each.is_floating_point()}  # no counters
+        checkpoints.write(path, TASK, asdict(self.description), checkpoints.halved(tensors))
 
 
 def _checkpoint(start: str) -> Path:

@@ -26,6 +26,16 @@ def _unit(inputs: int, outputs: int, kernel: int = 1, groups: int = 1) -> nn.Seq
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.Hardswish())
 
 
+class Trimmed(nn.Conv2d):
+    """A convolution that skips the taps which, on a map smaller than its kernel, only ever meet padding."""
+
+    def forward(self, maps: Tensor) -> Tensor:
+        half = self.kernel_size[0] // 2
+        reach = min(half, int(maps.shape[-1]) - 1)
+        taps = slice(half - reach, half + reach + 1)
+        return F.conv2d(maps, self.weight[..., taps, taps], self.bias, self.stride, reach, groups=self.groups)
+
+
 class MultiBranch(nn.Module):
     """Parallel branches of different kernel sizes, each deepened by a residual unit, then concatenated."""
 
@@ -68,6 +78,10 @@ class Extractor(nn.Module):
         backbone = timm.create_model(BACKBONE, pretrained=imagenet, in_chans=1)
         self.stem = nn.Sequential(backbone.conv_stem, backbone.bn1)
         self.stages = backbone.blocks
+        for block in self.stages[4][1:]:  # on 2x2 cells, these two took a fifth of a training step
+            whole = block.conv_dw
+            block.conv_dw = Trimmed(whole.in_channels, whole.out_channels, 5, groups=whole.groups, bias=False)
+            block.conv_dw.weight = whole.weight
         self.branches = MultiBranch(backbone.conv_stem.out_channels) if architecture.branches else None
         self.fusion = CrossLevelFusion(list(LEVELS.values())) if architecture.fusion else None
         self.width = LEVELS[max(LEVELS)] + (FUSED_WIDTH if self.fusion else 0)

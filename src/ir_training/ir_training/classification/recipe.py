@@ -41,7 +41,10 @@ class Recipe(Common):
     task: Literal["classifier"]
     clutter: tuple[str, ...] = setting((), "Folders of footage with no target, relative to --data.")
     copies: tuple[Copy, ...] = setting(("distant",), "Changed copies of each recording to learn from as well.")
-    drawn: float = setting(0.0, "The least share of drawn examples, for airplane, bird, drone and helicopter.", 0, 0.9)
+    held_out: tuple[str, ...] = setting(
+        (), "Patterns of the clips to validate on; by default, a quarter of each class."
+    )
+    drawn: float = setting(0.0, "The least share of drawn shapes, for airplane, bird, drone and helicopter.", 0, 0.9)
     refit: bool = setting(False, "After calibrating on the held-out clips, train a third longer on all of them.")
     thresholds: Thresholds = field(default_factory=Thresholds)
 

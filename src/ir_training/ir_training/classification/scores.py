@@ -12,7 +12,7 @@ from ir_perception.arrays import Array
 from ir_perception.classification import UNKNOWN, Belief
 from ir_perception.classification.spec import ClassifierSpec
 from ir_training.classification.augment import separate
-from ir_training.classification.examples import SIZES, Examples
+from ir_training.classification.examples import SIZES, Examples, named
 
 MIN_TRACK_FRAMES = 15  # labelled ones, for a track to be scored
 SCORE_BINS = 10
@@ -31,11 +31,12 @@ def replay(examples: Examples, logits: Array, spec: ClassifierSpec, pooled: bool
     """Gives the looks to the product's own `Belief`: track by track, or each alone."""
     count, names = len(examples), (*spec.labels, UNKNOWN)
     result = Verdicts(np.full(count, len(spec.labels)), np.zeros(count), np.zeros((count, 3, len(spec.labels))))
-    moving = ~np.isnan(examples.motion[:, 0]) & pooled
+    features = named(examples.motion, spec.motion.features if spec.motion else ())
+    moving = ~np.isnan(features.sum(1)) & pooled
     for rows in examples.tracks() if pooled else np.arange(count)[:, None]:
         belief = Belief(spec)
         for row in rows:
-            motion = examples.motion[row] if moving[row] else None
+            motion = features[row] if moving[row] else None
             belief.weigh(logits[row], examples.pixels[row], motion, examples.stamp[row])
             label, result.scores[row] = belief.verdict()
             result.classes[row], result.parts[row] = names.index(label), belief.parts()

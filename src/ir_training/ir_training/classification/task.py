@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -50,9 +51,13 @@ def pretrain(path: Path, data: Path, out: Path) -> None:
 
 
 def train(path: Path, data: Path, out: Path) -> None:
-    """Fine-tunes on the labelled footage under `data`."""
+    """Fine-tunes on the labelled footage under `data`, and scores the clips that were held out."""
     recipe = parse(Recipe, read_yaml(path), path)
-    fine_tune(recipe, *gather(recipe, data, harvester(recipe, out)), out)
+    examples, held_out = gather(recipe, data, harvester(recipe, out))
+    model = Model.load(fine_tune(recipe, examples, held_out, out))
+    copies = set(held_out.copy[np.isin(held_out.label, model.description.labels)].tolist())
+    figures = {copy: score(held_out[held_out.copy == copy], model.logits, model.description.spec()) for copy in copies}
+    _write(figures, out / "held-out.json")
 
 
 def gather(recipe: Recipe, data: Path, cutter: Harvester) -> tuple[Examples, Examples]:
@@ -65,16 +70,19 @@ def gather(recipe: Recipe, data: Path, cutter: Harvester) -> tuple[Examples, Exa
         raise InputError(f"{data}: needs two classes or more, but has only {', '.join(names) or 'none'}")
     if twins := [name for name in names if sum(name.casefold() == other.casefold() for other in [*names, UNKNOWN]) > 1]:
         raise InputError(f"{data}: the class '{twins[0]}' differs from another only in its capitals; spell them alike")
+    if idle := [pattern for pattern in recipe.held_out if not any(fnmatch(each.name, pattern) for each in found)]:
+        raise InputError(f"{data}: held_out: no clip matches '{idle[0]}'; their names are like '{found[0].name}'")
     examples = cutter.cut(found)
     if missing := [name for name in names if name not in examples.label]:
         raise InputError(
             f"{data}: the detector finds no target of the class '{missing[0]}'; check its boxes and polarity"
         )
-    copies = [cutter.cut(found, "noisy")] if "noisy" in recipe.copies else []
-    copies += cutter.cut_distant(found, examples) if "distant" in recipe.copies else []
-    examples, held_out = Examples.join([examples, *copies]).split()
+    copies = [part for copy in dict.fromkeys(recipe.copies) for part in cutter.cut_copies(found, examples, copy)]
+    examples, held_out = Examples.join([examples, *copies]).split(recipe.held_out)
+    if gone := [name for name in names if name not in examples.label]:
+        raise InputError(f"{data}: held_out leaves no clip of '{gone[0]}' to learn from")
     if lacking := [name for name in names if name not in held_out.label]:
-        log.warning("'%s' has only one clip, so none is held out and scores stay uncalibrated.", lacking[0])
+        log.warning("No clip of '%s' is held out, so scores stay uncalibrated. That needs two clips.", lacking[0])
     return Examples.join([examples, cutter.cut(empty)]) if empty else examples, held_out
 
 
@@ -108,8 +116,7 @@ def evaluate(model: str, data: Path, out: Path, config: Config, copy: Copy = "pl
         raise InputError(f"{data}: the detector finds none of its labelled targets")
     network = open_backend(config.backend, config.threads).load(bundle.folder, spec.network)
     figures = score(examples, lambda crops: network(crops[:, None]), spec)
-    with replacing(out / "classes.json") as scratch:
-        scratch.write_text(json.dumps(figures, ensure_ascii=False) + "\n", "utf-8")
+    _write(figures, out / "classes.json")
     return figures
 
 
@@ -125,6 +132,11 @@ def compare(pretraining_path: Path, path: Path, data: Path, out: Path) -> str:
         recipe, pretraining, *gather(recipe, data, cutter), test, _colour(pretraining, data, cutter.crop), out
     ).run()
     return report(out)
+
+
+def _write(figures: dict[str, Any], path: Path) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(json.dumps(figures, ensure_ascii=False) + "\n", "utf-8")
 
 
 def _colour(recipe: PretrainRecipe, data: Path, spec: CropSpec) -> Examples:
