@@ -1,7 +1,7 @@
 # The published IDNA-UNet by the published recipe. --data is one set, such as NUDT-SIRST or IRSTD-1k.
 task: segmenter
 design:
-  scout: {widths: [16, 32, 64, 128, 256]}
+  scout: {widths: [16, 32, 64, 128, 256], join: probabilities}
 data:
   - {resize: 256}
 crop: 256

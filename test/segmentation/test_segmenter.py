@@ -29,7 +29,7 @@ def test_cameras_of_different_sizes_keep_their_order(segmenter):
     cases = [((30, 40), (160, 120)), ((300, 200), (640, 512)), ((100, 90), (160, 120))]
     results = segmenter.segment([Picture(frame([spot], size)) for spot, size in cases])
     assert [places(result.blobs) for result in results] == [[spot] for spot, _ in cases]
-    assert 0 < segmenter.timings["networks"] <= segmenter.timings["scout"] + segmenter.timings["refine"]
+    assert 0 < segmenter.timings["networks"] <= sum(segmenter.timings[stage] for stage in ("scout", "refine", "judge"))
 
 
 @pytest.mark.parametrize("size", [(160, 120), (336, 256), (382, 288)])

@@ -3,7 +3,8 @@ import math
 import pytest
 import torch
 
-from ir_training.segmentation.losses import mask_loss, sls, soft_iou
+from ir_training.segmentation.losses import imitation_loss, mask_loss, sls, soft_iou
+from ir_training.segmentation.polarity import by_polarity
 from ir_training.segmentation.recipe import Loss
 
 
@@ -47,3 +48,20 @@ def test_every_scale_is_taught_and_unsure_pixels_are_not():
     for head, factor in zip(heads, (1, 2, 4), strict=True):
         assert head.grad[0, 0, 4 // factor, 4 // factor] < 0 < head.grad[0, 0, -1, 0]
         assert head.grad[0, 0, 20 // factor, 20 // factor] == 0
+
+
+def test_imitation_costs_nothing_for_a_copy_unless_the_teacher_misses_a_target():
+    teacher, true = torch.full((1, 1, 16, 16), -9.0), torch.zeros(1, 1, 16, 16)
+    teacher[0, 0, 2, 2], true[0, 0, 2, 2] = 3, 1
+    assert imitation_loss(teacher.clamp(min=-7), teacher, true) == 0
+    true[0, 0, 12, 12] = 1
+    assert float(imitation_loss(teacher, teacher, true)) == pytest.approx((10 - 0.5) / 52)
+
+
+def test_polarity_is_against_the_surroundings_and_not_against_zero():
+    image, true = torch.full((1, 1, 32, 64), 2.0), torch.zeros(1, 1, 32, 64)
+    image[..., 10:13, 10:13], image[..., 10:13, 50:53] = 3, 1
+    true[image != 2] = 1
+    warm, cold = by_polarity(image, true).bool().split(1, 1)
+    assert torch.equal(warm, image == 3)
+    assert torch.equal(cold, image == 1)

@@ -26,6 +26,8 @@ from ir_training.segmentation.model import Model
 from ir_training.segmentation.task import train
 
 RECIPES = Path(__file__).parents[2] / "config/recipes"
+FIRST = Path(__file__).parents[1] / "formats/0.1.0/segmenter.safetensors"
+WITH_JUDGE = {"scout": {"widths": [8, 8], "stride": 4}, "refiner": {"widths": [8, 8]}, "cold": True, "judge": 4}
 FULL_FRAME = {"scout": {"widths": [8, 8]}}
 
 
@@ -54,8 +56,9 @@ def test_a_model_learns_and_its_bundle_finds_the_same(little_set, little_recipe,
         {"hard": 0.5, "frozen_norms": True},
         {"megapixels": 0.01},
         {"schedule": {"steps": 6, "rounds": 3, "optimiser": "adagrad"}},
+        {"design": WITH_JUDGE, "cases": 1},
     ],
-    ids=["in-memory", "larger-than-memory", "adagrad"],
+    ids=["in-memory", "larger-than-memory", "adagrad", "judge"],
 )
 def test_an_interrupted_run_resumes_exactly(little_set, little_recipe, tmp_path, monkeypatch, changes):
     recipe, loss, steps = little_recipe(**changes), SegmenterLearner.loss, iter(range(3))
@@ -90,6 +93,7 @@ def test_two_processes_train_one_model(little_set, little_recipe, tmp_path, unus
 def test_the_fine_tuning_recipe_starts_from_the_shipped_model(little_set, tmp_path):
     recipe = yaml.safe_load((RECIPES / "fine-tune.yaml").read_text())
     recipe["schedule"] |= {"steps": 2, "rounds": 1}
+    recipe["cases"] = 12
     (tmp_path / "short.yaml").write_text(yaml.safe_dump(recipe))
     train(tmp_path / "short.yaml", little_set, tmp_path / "run")
     tuned = str(tmp_path / "run" / BEST)
@@ -117,3 +121,30 @@ def test_export_refuses_a_pickle_and_spares_other_folders(tmp_path):
     with pytest.raises(InputError, match="is not a bundle"):
         export([Bundle.open("fast").folder / "segmenter.safetensors"], tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["model.pt"]
+
+
+def test_a_judge_and_cold_targets_are_added_to_the_first_release(little_set, tmp_path):
+    recipe = yaml.safe_load((RECIPES / "fast-judge.yaml").read_text())
+    recipe |= {"start": str(FIRST), "data": [{}], "cases": 24, "hard": 0, "schedule": {"steps": 3, "rounds": 1}}
+    (tmp_path / "short.yaml").write_text(yaml.safe_dump(recipe))
+    train(tmp_path / "short.yaml", little_set, tmp_path / "run")
+    first, grown = Model.load(FIRST).state_dict(), Model.load(tmp_path / "run" / BEST).state_dict()
+    assert all(torch.equal(grown[name][: len(own)], own) for name, own in first.items() if own.ndim)
+    assert len(grown["scout.heads.0.weight"]) == 2
+    assert export([tmp_path / "run" / BEST], tmp_path / "bundle").manifest.segmenter.judge.channels == 6
+
+
+def test_a_run_begun_before_a_key_existed_resumes(little_set, little_recipe, tmp_path):
+    train(little_recipe(), little_set, tmp_path)
+    state = checkpoints.read(tmp_path / STATE)
+    del state.description["recipe"]["frozen"], state.description["recipe"]["design"]["cold"]
+    state.description["progress"]["step"] = 4
+    checkpoints.write(state.path, state.task, state.description, state.tensors)
+    train(little_recipe(), little_set, tmp_path)
+    assert checkpoints.read(state.path).description["progress"]["step"] == 6
+
+
+def test_the_first_release_s_checkpoint_still_finds_targets(little_set, tmp_path):
+    ((pixels, labels),) = find_items(little_set, "test")[0].load()
+    (blob,) = Segmenter(export([FIRST], tmp_path / "bundle"), open_backend()).segment([Picture(pixels)])[0].blobs
+    assert (blob.y, blob.x) == pytest.approx(np.argwhere(labels).mean(0), abs=0.5)

@@ -15,6 +15,7 @@ class Blob:
     top: int
     mask: Array  # bool, tight around the target
     score: float  # 0 to 1
+    cold: bool = False  # the segmenter found it colder than its surroundings
 
     @property
     def w(self) -> int:

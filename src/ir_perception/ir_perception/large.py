@@ -59,14 +59,15 @@ class AllSizes:
         rough = Blob(x, y, coarse.left * SHRINK, coarse.top * SHRINK, mask, coarse.score)
         if any(rough.covers(blob, MARGIN) and 2 * blob.mask.size > mask.size for blob in result.blobs):
             return []
-        blob = outline(pixels, rough, 1.0, 0.0)
+        sign = -1.0 if coarse.cold else 1.0
+        blob = outline(pixels, rough, sign, 0.0)
         if blob.mask.size > 4 * mask.size:  # the outline has run into the scenery
             blob = rough
         if max(blob.w, blob.h) < MIN_SIZE:
             return []
         kept, least = [each for each in result.blobs if not blob.covers(each, MARGIN)], max(MIN_SIZE, *mask.shape) / 1.5
         if not any(rough.covers(each, MARGIN) and max(each.w, each.h) > least for each in self._before.get(name, ())):
-            if blob is rough or not _stands_alone(pixels, blob):
+            if blob is rough or not _stands_alone(pixels, blob, sign):
                 return []
             first = next((each for each in self._watched.get(name, ()) if blob.covers(each, MARGIN)), blob)
             if len(kept) == len(result.blobs) and math.hypot(blob.x - first.x, blob.y - first.y) < MOVED:
@@ -85,11 +86,11 @@ def _shrunken(picture: Picture) -> Picture:
     return Picture(pixels, picture.step, None if picture.ignore is None else picture.ignore[middles])
 
 
-def _stands_alone(pixels: Array, blob: Blob) -> bool:
+def _stands_alone(pixels: Array, blob: Blob, sign: float) -> bool:
     probe = Probe.around(blob, pixels.shape)
     window = pixels[probe.window]
     rim = np.concatenate([window[0], window[-1], window[:, 0], window[:, -1]])
-    return float((window * probe.kernel).sum()) > ISOLATED * float(rim.std())
+    return sign * float((window * probe.kernel).sum()) > ISOLATED * float(rim.std())
 
 
 def _without_specks(blobs: list[Blob]) -> list[Blob]:

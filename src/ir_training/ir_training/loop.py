@@ -1,6 +1,5 @@
 """The training loop of every model: schedule, averaging, validation, curves, checkpoints and exact resume."""
 
-import json
 import math
 import os
 import time
@@ -18,6 +17,7 @@ from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
 from ir_perception.errors import InputError
+from ir_perception.schema import parse
 from ir_training import checkpoints
 from ir_training.stepper import Schedule, Stepper
 
@@ -63,9 +63,10 @@ def fit(build: Callable[[torch.device], Learner], schedule: Schedule, out: Path,
     `recipe` is a dataclass of all settings. Under torchrun, each process draws its own batches.
     """
     device, rank = _join()
-    settings = json.loads(json.dumps(asdict(recipe)))
+    settings = asdict(recipe)
     saved = checkpoints.read(out / STATE, "state") if (out / STATE).exists() else None
-    if (saved.description["recipe"] != settings) if saved else (out / BEST).exists():
+    # Parsed, so that a run begun before a key existed has that key's default.
+    if (parse(type(recipe), saved.description["recipe"], saved.path) != recipe) if saved else (out / BEST).exists():
         raise InputError(f"{out}: holds a run of another recipe; give a new --out folder")
     torch.manual_seed(schedule.seed)
     learner = build(device)

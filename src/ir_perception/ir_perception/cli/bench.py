@@ -14,7 +14,7 @@ from ir_perception.benchmark.node import run_node
 from ir_perception.benchmark.published import seconds_a_frame
 from ir_perception.inference import BackendName
 
-STAGES = ("prepare", "fuse", "normalise", "scout", "refine", "blobs", "vote", "track", "classify", "locate")
+STAGES = ("prepare", "fuse", "normalise", "scout", "refine", "judge", "blobs", "vote", "track", "classify", "locate")
 
 
 @click.command()

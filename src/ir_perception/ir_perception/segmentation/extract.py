@@ -1,6 +1,7 @@
 """Turns a patch of probabilities into blobs."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -59,7 +60,7 @@ def _union(pieces: list[Blob]) -> Blob:
     mask = np.zeros((LARGEST, LARGEST), np.uint8)
     for piece in pieces:
         mask[piece.top - top :, piece.left - left :][: piece.h, : piece.w] |= piece.mask
-    return _blob(mask, top, left, max(piece.score for piece in pieces))
+    return replace(_blob(mask, top, left, max(piece.score for piece in pieces)), cold=pieces[0].cold)
 
 
 def _blob(mask: Array, top: int, left: int, score: float) -> Blob:

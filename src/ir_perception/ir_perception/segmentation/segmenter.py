@@ -1,4 +1,4 @@
-"""The cascade: a scout reads each whole picture, and a refiner segments the few windows that it marks."""
+"""The cascade: a scout reads each picture, a refiner segments the windows that it marks, a judge weighs each blob."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,7 +14,7 @@ import numpy as np
 from ir_perception.arrays import Array
 from ir_perception.blobs import Blob, Segmentation
 from ir_perception.inference import Backend, Network
-from ir_perception.segmentation import windows
+from ir_perception.segmentation import judge, windows
 from ir_perception.segmentation.extract import extract, merged
 from ir_perception.segmentation.normalise import normalise
 from ir_perception.segmentation.picture import Picture
@@ -23,7 +23,19 @@ if TYPE_CHECKING:
     from ir_perception.bundle import Bundle
 
 MAX_WINDOWS = 64
-STAGES = ("normalise", "scout", "refine", "blobs", "networks")
+JUDGED = 4  # blobs, at most, for each window of the limit
+STAGES = ("normalise", "scout", "refine", "judge", "blobs", "networks")
+
+
+@dataclass
+class _Search:
+    """The warm or the cold targets of one picture."""
+
+    picture: Picture
+    frame: Array  # normalised
+    heat: Array  # the scout's logits
+    cold: bool
+    result: Segmentation  # the picture's, which both searches add to
 
 
 class Segmenter:
@@ -33,6 +45,7 @@ class Segmenter:
         self._spec = spec = bundle.manifest.segmenter
         self._scout = backend.load(bundle.folder, spec.scout)
         self._refiner = backend.load(bundle.folder, spec.refiner) if spec.refiner else None
+        self._judge = backend.load(bundle.folder, spec.judge) if spec.judge else None
         self._side = (spec.refiner.side if spec.refiner else None) or 0
         self._candidate = _logit(spec.decision.candidate)
         self.max_windows = max_windows  # for each picture
@@ -41,17 +54,32 @@ class Segmenter:
 
     def segment(self, pictures: Sequence[Picture]) -> list[Segmentation]:
         """The blobs of each picture."""
+        frames, results = self.propose(pictures)
+        with self._timed("judge"):
+            self._judge_all(frames, results)
+        with self._timed("blobs"):
+            for result in results:
+                result.faint = merged([blob for blob in result.blobs if blob.score < self.threshold])
+                result.blobs = merged([blob for blob in result.blobs if blob.score >= self.threshold])
+        return results
+
+    def propose(self, pictures: Sequence[Picture]) -> tuple[list[Array], list[Segmentation]]:
+        """Each picture normalised, and all its blobs, however faint, before the judge has seen them."""
         self.timings = dict.fromkeys(STAGES, 0.0)
         frames, heats = self._scouted(pictures)
         results = [Segmentation() for _ in pictures]
+        searches = [
+            _Search(picture, frame, plane, cold, result)
+            for picture, frame, heat, result in zip(pictures, frames, heats, results, strict=True)
+            for plane, cold in zip(heat, (False, True), strict=False)
+        ]
         with self._timed("refine"):
-            patches = self._refined(pictures, frames, heats, results)
+            patches = self._refined(searches)
         with self._timed("blobs"):
-            for picture, heat, own, result in zip(pictures, heats, patches, results, strict=True):
-                blobs = [self._scored(blob, heat) for patch in own for blob in extract(*_visible(picture, *patch))]
-                result.blobs = merged([blob for blob in blobs if blob.score >= self.threshold])
-                result.faint = merged([blob for blob in blobs if blob.score < self.threshold])
-        return results
+            for search, own in zip(searches, patches, strict=True):
+                blobs = (blob for patch in own for blob in extract(*_visible(search.picture, *patch)))
+                search.result.blobs += [self._scored(blob, search) for blob in blobs]
+        return frames, results
 
     def _scouted(self, pictures: Sequence[Picture]) -> tuple[list[Array], list[Array]]:
         """Each picture normalised, and the scout's logits for its cells. Pictures of one size are one batch."""
@@ -67,36 +95,38 @@ class Segmenter:
                         plane[:] = np.pad(frames[k], ((0, padded[0] - height), (0, padded[1] - width)), "reflect")
             with self._timed("scout"):
                 for k, heat in zip(members, self._run(self._scout, batch), strict=True):
-                    heats[k] = heat[: -(-height // spec.cell), : -(-width // spec.cell)]
+                    heats[k] = heat[:, : -(-height // spec.cell), : -(-width // spec.cell)]
         return [frames[k] for k in sorted(frames)], [heats[k] for k in sorted(heats)]
 
-    def _refined(
-        self, pictures: Sequence[Picture], frames: list[Array], heats: list[Array], results: list[Segmentation]
-    ) -> list[list[tuple[int, int, Array]]]:
-        """For each picture, the top, left and probabilities of the patches that may hold targets."""
+    def _refined(self, searches: list[_Search]) -> list[list[tuple[int, int, Array]]]:
+        """For each search, the top, left and probabilities of the patches that may hold targets."""
         if self._refiner is None:
-            return [[(0, 0, _sigmoid(heat))] for heat in heats]
+            return [[(0, 0, _sigmoid(search.heat))] for search in searches]
         size, chosen = self._spec.window, []
-        for picture, heat, result in zip(pictures, heats, results, strict=True):
-            corners, result.truncated = windows.choose(self._spots(picture, heat), size, self.max_windows)
-            result.windows = len(corners)
-            chosen.append([windows.inside(corner, size, picture.pixels.shape) for corner in corners])
-        places = [(frame, *corner) for frame, corners in zip(frames, chosen, strict=True) for corner in corners]
+        for search in searches:
+            corners, truncated = windows.choose(self._spots(search), size, self.max_windows - search.result.windows)
+            search.result.windows += len(corners)
+            search.result.truncated |= truncated
+            chosen.append([windows.inside(corner, size, search.frame.shape) for corner in corners])
+        places = [(search, *corner) for search, corners in zip(searches, chosen, strict=True) for corner in corners]
         if not places:
-            return [[] for _ in pictures]
+            return [[] for _ in searches]
         batch, margin = np.zeros((len(places), 1, self._side, self._side), np.float32), (self._side - size) // 2
-        for (frame, top, left), plane in zip(places, batch[:, 0], strict=True):
-            windows.cut(frame, top - margin, left - margin, plane)
-        answers = np.split(_sigmoid(self._run(self._refiner, batch)), np.cumsum([len(own) for own in chosen]))
-        return [list(windows.join(corners, own)) for corners, own in zip(chosen, answers, strict=False)]
+        for (search, top, left), plane in zip(places, batch[:, 0], strict=True):
+            windows.cut(search.frame, top - margin, left - margin, plane)
+            if search.cold:  # the refiner knows only warm targets
+                np.negative(plane, out=plane)
+        answers = _sigmoid(self._run(self._refiner, batch)[:, 0])
+        parts = np.split(answers, np.cumsum([len(own) for own in chosen]))
+        return [list(windows.join(corners, own)) for corners, own in zip(chosen, parts, strict=False)]
 
-    def _spots(self, picture: Picture, heat: Array) -> Array:
+    def _spots(self, search: _Search) -> Array:
         """The (y, x) pixels that deserve a window: the scout's cells, hottest first, and then the hints."""
-        cell, (height, width) = self._spec.cell, picture.pixels.shape
+        picture, heat, cell, (height, width) = search.picture, search.heat, self._spec.cell, search.frame.shape
         rows, columns = np.divmod(np.flatnonzero(heat > self._candidate), heat.shape[1])
         spots = np.stack([rows, columns], 1)[np.argsort(-heat[rows, columns], kind="stable")] * cell + cell // 2
         hints = [(round(y), round(x)) for x, y in picture.hints if -1 < x < width and -1 < y < height]
-        if hints:
+        if hints and not search.cold:
             spots = np.concatenate([spots, hints])
         if picture.ignore is not None and len(spots):
             around = np.arange(cell) - cell // 2
@@ -104,7 +134,7 @@ class Segmenter:
             spots = spots[~picture.ignore[ys[:, :, None], xs[:, None]].all(axis=(1, 2))]
         return spots
 
-    def _scored(self, blob: Blob, heat: Array) -> Blob:
+    def _scored(self, blob: Blob, search: _Search) -> Blob:
         """The blob, scored by a weighted mean of its own peak logit and the scout's.
 
         The refiner learnt only from the scout's candidates, so under a hint with a colder scout it is trusted less.
@@ -112,13 +142,31 @@ class Segmenter:
         cell, share = self._spec.cell, self._spec.decision.scout_share
         rows = slice(blob.top // cell, (blob.top + blob.h - 1) // cell + 1)
         columns = slice(blob.left // cell, (blob.left + blob.w - 1) // cell + 1)
-        scout = float(heat[rows, columns].max())
-        logit = share * scout + (1 - share) * _logit(blob.score)
-        return replace(blob, score=(0.5 + 0.5 * math.tanh(logit / 2)) * math.exp(min(scout - self._candidate, 0) / 2))
+        scout = float(search.heat[rows, columns].max())
+        score = _mixed(blob.score, scout, share) * math.exp(min(scout - self._candidate, 0) / 2)
+        return replace(blob, score=score, cold=search.cold)
+
+    def _judge_all(self, frames: list[Array], results: list[Segmentation]) -> None:
+        """Mixes the judge's logit into each score. Past the limit, a picture's weakest blobs keep their own."""
+        if self._judge is None:
+            return
+        cases = []
+        for frame, result in zip(frames, results, strict=True):
+            result.blobs.sort(key=lambda blob: -blob.score)
+            cases += [(frame, result.blobs, k) for k in range(min(len(result.blobs), JUDGED * self.max_windows))]
+        if not cases:
+            return
+        batch = np.empty((len(cases), judge.CHANNELS, judge.SIDE, judge.SIDE), np.float32)
+        for (frame, blobs, k), planes in zip(cases, batch, strict=True):
+            judge.views(frame, blobs[k], planes)
+        for (_, blobs, k), logit in zip(cases, self._run(self._judge, batch).ravel().tolist(), strict=True):
+            blob, decision = blobs[k], self._spec.decision
+            score = _mixed(blob.score, logit - decision.cold_doubt * blob.cold, decision.judge_share)
+            blobs[k] = replace(blob, score=score)
 
     def _run(self, network: Network, batch: Array) -> Array:
         with self._timed("networks"):
-            return network(batch)[:, 0]
+            return network(batch)
 
     @contextmanager
     def _timed(self, stage: str) -> Iterator[None]:
@@ -129,6 +177,11 @@ class Segmenter:
 
 def _logit(probability: float) -> float:
     return math.log((probability + 1e-6) / (1 - probability + 1e-6))
+
+
+def _mixed(probability: float, logit: float, share: float) -> float:
+    """The probability, with this share of its logit replaced by the other."""
+    return 0.5 + 0.5 * math.tanh((share * logit + (1 - share) * _logit(probability)) / 2)
 
 
 def _sigmoid(logits: Array) -> Array:

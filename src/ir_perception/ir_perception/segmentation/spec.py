@@ -23,21 +23,27 @@ class Decision:
     threshold: float = setting(0.5, "The score at which a blob is a target.", 0, 1)
     candidate: float = setting(0.05, "The scout's probability at which a cell is refined.", 0.0001, 0.9999)
     scout_share: float = setting(0.5, "The scout's weight in a score; the refiner has the rest.", 0, 1)
+    judge_share: float = setting(0.8, "The judge's weight in a score; the other two have the rest.", 0, 1)
+    cold_doubt: float = setting(2.5, "Taken off the judge's logit for a cold blob: they are rarer than in training.", 0)
 
 
 @dataclass(frozen=True)
 class SegmenterSpec:
-    """A scout and a refiner, or one full-frame network in the scout's place. Both give logits."""
+    """A scout and a refiner, or one full-frame network in the scout's place, and perhaps a judge. All give logits.
+
+    A scout with a second output channel marks cold targets in it.
+    """
 
     scout: NetworkSpec
     cell: int  # pixels a side for each of the scout's outputs
     multiple: int  # the scout's input is padded to a multiple of this
     refiner: NetworkSpec | None = None
     window: int = 0  # side of the refiner's output, which is the middle of its input
+    judge: NetworkSpec | None = None  # gives one logit for each blob
     contrast: Contrast = field(default_factory=Contrast)
     decision: Decision = field(default_factory=Decision)
     weights: str | None = None  # the checkpoint that fine-tuning starts from
     training_data: tuple[str, ...] = ()
 
     def networks(self) -> list[NetworkSpec]:
-        return [self.scout, *([self.refiner] if self.refiner else [])]
+        return [network for network in (self.scout, self.refiner, self.judge) if network]

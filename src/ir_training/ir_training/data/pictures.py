@@ -1,5 +1,6 @@
 """Reads pictures."""
 
+import copy
 from functools import cache
 from pathlib import Path
 
@@ -20,8 +21,10 @@ def _camera(name: str) -> Camera:
 
 
 def grey(pixels: Array, name: str) -> Array:
-    """The pixels as the pipeline would give them to the segmenter."""
-    return _camera(name).prepare(Frame(name, 0, pixels)).pixels
+    """The pixels as the pipeline would give them to the segmenter, in a first frame."""
+    camera = copy.copy(_camera(name))  # pictures are unrelated and read side by side, so they share only its warnings
+    camera.forget()
+    return camera.prepare(Frame(name, 0, pixels)).pixels
 
 
 def read_picture(path: Path) -> Array:

@@ -17,7 +17,7 @@ PRIOR = -5.0  # the logit that heads start at, since targets are rare
 
 @dataclass(frozen=True)
 class Shape:
-    """A member of the family. The defaults are the published IDNA-UNet."""
+    """A member of the family. The defaults are the published IDNA-UNet, but for `join`."""
 
     widths: tuple[int, ...] = (16, 32, 64, 128, 256)  # channels at each level
     stride: int = setting(1, "Pixels a side for each cell of the first level.", 1, 8)
@@ -26,6 +26,8 @@ class Shape:
     attention: Attention = "se"
     fusion: Literal["bfpfm", "concat", "none"] = "bfpfm"
     multiscale: bool = setting(True, "A head at every level; otherwise only at the first.")
+    # Joined logits are large, so a loss without cross-entropy can push the result into saturation, for good.
+    join: Literal["logits", "probabilities"] = setting("logits", "What the heads give to the final prediction.")
 
     def __post_init__(self) -> None:
         if not 2 <= len(self.widths) <= 7 or not all(4 <= width <= 1024 for width in self.widths):
@@ -54,7 +56,7 @@ def sources(shape: Shape) -> dict[Node, list[Node]]:
 class IdnaUnet(nn.Module):
     """Gives logits for the first level's cells, followed by those of each coarser head."""
 
-    def __init__(self, shape: Shape, channels: int = 1) -> None:
+    def __init__(self, shape: Shape, channels: int = 1, outputs: int = 1) -> None:
         super().__init__()
         self.shape, self.sources, widths = shape, sources(shape), shape.widths
         self.mode = "nearest" if shape.slim else "bilinear"
@@ -73,7 +75,7 @@ class IdnaUnet(nn.Module):
         elif shape.fusion == "concat":
             self.fuse = nn.ModuleList(conv_bn(width, widths[0], 1) for width in widths[1:])
             self.fused = self._node(0, widths[0] * len(widths))
-        heads = [nn.Conv2d(width, 1, 1) for width in (widths if shape.multiscale else widths[:1])]
+        heads = [nn.Conv2d(width, outputs, 1) for width in (widths if shape.multiscale else widths[:1])]
         self.heads = nn.ModuleList(heads)
         self.merge = nn.Conv2d(len(heads), 1, 3, padding=1) if shape.stride == 1 and shape.multiscale else None
         for name, parameter in self.named_parameters():
@@ -98,7 +100,8 @@ class IdnaUnet(nn.Module):
         features = self._fuse([x[i, last - i] for i in range(last + 1)])
         logits = [head(feature) for head, feature in zip(self.heads, features, strict=False)]
         if self.merge is not None:
-            fine = [upsample(each, 1 << i, "bilinear") if i else each for i, each in enumerate(logits)]
+            heads = logits if self.shape.join == "logits" else [each.sigmoid() for each in logits]
+            fine = [upsample(each, 1 << i, "bilinear") if i else each for i, each in enumerate(heads)]
             logits[0] = logits[0] + self.merge(torch.cat(fine, 1))
         return logits
 

@@ -34,7 +34,7 @@ def ablate(study: Path, recipe: Path, data: Path, out: Path, seeds: int) -> str:
             seeded, folder = replace(variant, schedule=replace(variant.schedule, seed=seed)), out / f"{name}-{seed}"
             fit(partial(SegmenterLearner, seeded, data), seeded.schedule, folder, seeded)
             part = seeded.data[0]
-            runs += evaluate([str(folder / BEST)], data / part.folder, folder, resize=part.resize).values()
+            runs += evaluate([str(folder / BEST)], data / part.folder, folder, framing=part).values()
         figures = [[run[key] for run in runs] for key in ("iou", "pd", "fa")]
         rows.append([name, *(f"{mean(own):.1f} ({min(own):.1f} to {max(own):.1f})" for own in figures)])
     with replacing(out / "table.md") as scratch:

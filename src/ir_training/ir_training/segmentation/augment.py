@@ -1,9 +1,10 @@
 """Changes crops on the device into what the data lacks: raw scenes, defects, the sun, faint, cold and large targets.
 
-Every crop goes through every operation, scaled by 0 where it was not chosen, so that a step fits one CUDA graph.
+An operation is scaled by 0 for the crops that were not chosen, so that a step has fixed shapes and fits one CUDA graph.
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -38,35 +39,32 @@ class Augmenter:
     def __call__(self, crops: Crops, centred: bool = False) -> tuple[Tensor, Tensor, Tensor]:
         """The networks' input, the target mask, and 1 where it counts. `centred` crops keep their own scene."""
         settings = self._settings
-        if settings.tone:
-            _tone(crops, crops.chance(settings.tone))
+        if settings.negated:
+            crops.z = crops.z * (1 - 2 * crops.chance(settings.negated))
+        crops.change(crops.chance(settings.tone), _tone)
         if settings.clutter:
             _clutter(crops, crops.chance(settings.clutter))
-        if settings.noise:
-            deviation = crops.chance(settings.noise) * torch.minimum(crops.log_uniform(0.03, 1.0), crops.weakest / 7)
-            crops.z = (crops.z + deviation * _noise(crops)) * torch.rsqrt(1 + (deviation / NOISE) ** 2)
+        crops.change(crops.chance(settings.noise), _sensor_noise)
         if not centred:
             self._add_scenery(crops, crops.chance(settings.sky))
-        if settings.defects:
-            _defects(crops, crops.chance(settings.defects))
+        crops.change(crops.chance(settings.defects), _defects)
         if settings.basic:
             crops.z = (crops.z + crops.uniform(-0.1, 0.1)) * 2 ** (crops.uniform(-0.9, 0.9) + crops.uniform(-0.5, 0.5))
         target = crops.target * crops.inside
-        return crops.z.asinh() * crops.inside, target, torch.maximum(1 - crops.unsure, target)
+        size = crops.z.abs()
+        image = (size + (size * size + 1).sqrt()).log().copysign(crops.z)  # asinh, which is slow on a CPU
+        return image * crops.inside, target, torch.maximum(1 - crops.unsure, target)
 
     def _add_scenery(self, crops: Crops, sky: Tensor) -> None:
         """Most pasting goes into synthetic scenes: in real clutter it teaches that any speck may be a target."""
         settings, often, floor = self._settings, 1 + 3 * sky, FLOOR * (1 - sky)
-        if settings.sky:
-            _sky(crops, sky, self._block)
-        if settings.sun:
-            _sun(crops, crops.chance(settings.sun * often), self._block)
+        crops.change(sky, partial(_sky, block=self._block))
+        crops.change(crops.chance(settings.sun * often), partial(_sun, block=self._block))
         if self._large is not None and crops.z.shape[-1] >= stamps.LARGE:
             _paste(crops, self._large, settings.large * often, 1, settings.cold, floor)
         if self._small is not None:
             _paste(crops, self._small, settings.paste * often / SLOTS, SLOTS, settings.cold, floor)
-        if settings.sky:
-            _flock(crops, sky * crops.chance(FLOCK))
+        crops.change(sky * crops.chance(FLOCK), _flock)
 
 
 def _tone(crops: Crops, on: Tensor) -> None:
@@ -80,7 +78,12 @@ def _clutter(crops: Crops, on: Tensor) -> None:
     spread = other.std((2, 3), keepdim=True) + 1e-3
     gain = on * crops.uniform(0.2, 1) * torch.minimum(crops.weakest / (8 * spread), torch.ones_like(on))
     crops.z = crops.z + gain * other
-    crops.unsure = torch.maximum(crops.unsure, on * F.max_pool2d(marked, 5, 1, 2))
+    crops.unsure = torch.maximum(crops.unsure, on * F.interpolate(F.max_pool2d(marked, 6, 2, 2), scale_factor=2))
+
+
+def _sensor_noise(crops: Crops, on: Tensor) -> None:
+    deviation = on * torch.minimum(crops.log_uniform(0.03, 1.0), crops.weakest / 7)
+    crops.z = (crops.z + deviation * _noise(crops)) * torch.rsqrt(1 + (deviation / NOISE) ** 2)
 
 
 def _noise(crops: Crops) -> Tensor:

@@ -16,9 +16,10 @@ PATH = click.Path(path_type=Path)
 def evaluate(models: tuple[str, ...], data: Path, out: Path, every: int, resize: int | None) -> None:
     """Scores each MODEL: a bundle, a checkpoint, `tophat` or `ipi`."""
     from ir_training.segmentation import evaluate as evaluation
+    from ir_training.segmentation.recipe import Framing
     from ir_training.segmentation.report import table
 
-    click.echo(table(evaluation.evaluate(models, data, out, every, resize)), nl=False)
+    click.echo(table(evaluation.evaluate(models, data, out, every, Framing(resize))), nl=False)
 
 
 @click.command()

@@ -5,14 +5,16 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
+import numpy as np
 import torch
 
+from ir_perception.arrays import Array
 from ir_perception.errors import InputError
 from ir_perception.segmentation.spec import Contrast
-from ir_training.data.items import Item, Labelled
+from ir_training.data.items import TARGET, Item, Labelled
 from ir_training.data.layouts import find_items
 from ir_training.segmentation.pool import Prepared, prepare
-from ir_training.segmentation.recipe import DataSet, Recipe
+from ir_training.segmentation.recipe import DataSet, Framing, Recipe
 
 AT_ONCE = 32  # items read side by side
 
@@ -43,7 +45,7 @@ class Corpus:
 
         def read(index: int) -> list[Prepared]:
             part, item = self._training[index]
-            return [prepare(picture, self._contrast) for picture in load(item, part.resize)]
+            return [prepare(picture, self._contrast) for picture in load(item, part)]
 
         order, room = torch.randperm(len(self._training)).tolist(), self._recipe.megapixels * 1e6
         loaded: dict[int, list[Prepared]] = {}
@@ -62,17 +64,28 @@ class Corpus:
 
     def validation(self, part: DataSet) -> Iterator[Labelled]:
         for item in self._validation[part]:
-            yield from load(item, part.resize)
+            yield from load(item, part)
 
 
-def load(item: Item, resize: int | None) -> list[Labelled]:
-    if resize is None:
-        return item.load()
-    size = (resize, resize)
-    return [
-        (
-            cv2.resize(pixels, size, interpolation=cv2.INTER_AREA),
-            cv2.resize(labels, size, interpolation=cv2.INTER_NEAREST_EXACT),
-        )
-        for pixels, labels in item.load()
-    ]
+def load(item: Item, framing: Framing) -> list[Labelled]:
+    pictures = item.load()
+    if framing.resize:
+        pictures = [_resized(*picture, framing.resize) for picture in pictures]
+    if framing.window:
+        pictures = [window for picture in pictures for window in _windows(*picture, framing.window)]
+    return pictures
+
+
+def _resized(pixels: Array, labels: Array, side: int) -> Labelled:
+    return (
+        cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA),
+        cv2.resize(labels, (side, side), interpolation=cv2.INTER_NEAREST_EXACT),
+    )
+
+
+def _windows(pixels: Array, labels: Array, side: int) -> Iterator[Labelled]:
+    """A window for each target, which lies anywhere in its middle half."""
+    for centre in cv2.connectedComponentsWithStats((labels == TARGET).view(np.uint8))[3][1:].astype(int):
+        corner = centre - side // 4 - np.random.default_rng(centre).integers(side // 2, size=2)
+        left, top = np.minimum(corner, np.array(labels.shape[::-1]) - side).clip(0)
+        yield pixels[top : top + side, left : left + side], labels[top : top + side, left : left + side]

@@ -17,7 +17,7 @@ from ir_perception.bundle import Bundle
 from ir_perception.errors import InputError
 from ir_perception.evaluation.masks import MaskScore, paint
 from ir_perception.inference import open_backend
-from ir_perception.segmentation import Segmenter
+from ir_perception.segmentation import Segmenter, judge
 from ir_training.data.items import TARGET, Item, Labelled
 from ir_training.data.layouts import find_items, has_test_split, is_unlabelled
 from ir_training.segmentation import report
@@ -25,11 +25,13 @@ from ir_training.segmentation.baselines import BASELINES
 from ir_training.segmentation.corpus import load
 from ir_training.segmentation.in_torch import segmenter_of
 from ir_training.segmentation.model import Model
+from ir_training.segmentation.recipe import Framing
 from ir_training.segmentation.scoring import THRESHOLDS, Finder, finder_of, sweep
 
 CLIP_EVERY = 15  # frames of a recording that are scored
 EXAMPLES = 6  # pictures drawn for each set
 FRAME = (512, 640)  # for which GMAC is counted
+WHOLE = Framing()
 
 
 @dataclass
@@ -57,7 +59,7 @@ def contender(name: str) -> Contender:
 
 
 def evaluate(
-    names: Sequence[str], data: Path, out: Path, every: int = 1, resize: int | None = None
+    names: Sequence[str], data: Path, out: Path, every: int = 1, framing: Framing = WHOLE
 ) -> dict[str, dict[str, Any]]:
     """Writes metrics.json, a table and pictures, and returns the metrics: pooled, and for each set under `sets`."""
     sets = {folder.resolve().name: _items(folder)[::every] for folder in _sets(data)}
@@ -67,7 +69,7 @@ def evaluate(
         seconds: list[float] = []
         find, thresholds = _timed(each.find, seconds), (each.threshold, *THRESHOLDS)
         sweeps = {
-            title: sweep(find, _pictures(items, resize, f"{name} on {title}"), thresholds)
+            title: sweep(find, _pictures(items, framing, f"{name} on {title}"), thresholds)
             for title, items in sets.items()
         }
         pooled = [sum(scores, MaskScore()) for scores in zip(*sweeps.values(), strict=True)]
@@ -79,7 +81,7 @@ def evaluate(
             "runtime": each.runtime,
             "sets": {title: _figures(scores) for title, scores in sweeps.items()},
         }
-    examples = {title: list(_examples(items, resize, contenders)) for title, items in sets.items()}
+    examples = {title: list(_examples(items, framing, contenders)) for title, items in sets.items()}
     report.write(out, metrics, examples)
     return metrics
 
@@ -98,9 +100,9 @@ def _items(folder: Path) -> list[Item]:
     return find_items(folder, "test", CLIP_EVERY, is_unlabelled(folder))
 
 
-def _pictures(items: Sequence[Item], resize: int | None, title: str) -> Iterator[Labelled]:
+def _pictures(items: Sequence[Item], framing: Framing, title: str) -> Iterator[Labelled]:
     for item in tqdm(items, title, leave=False, disable=None):
-        yield from load(item, resize)
+        yield from load(item, framing)
 
 
 def _timed(find: Finder, seconds: list[float]) -> Finder:
@@ -126,9 +128,9 @@ def _figures(scores: Sequence[MaskScore]) -> dict[str, Any]:
     }
 
 
-def _examples(items: Sequence[Item], resize: int | None, models: dict[str, Contender]) -> Iterator[dict[str, Array]]:
+def _examples(items: Sequence[Item], framing: Framing, models: dict[str, Contender]) -> Iterator[dict[str, Array]]:
     for item in items[:: -(-len(items) // EXAMPLES)]:
-        for pixels, labels in load(item, resize)[:1]:
+        for pixels, labels in load(item, framing)[:1]:
             masks = {
                 name: paint([blob for blob in each.find(pixels) if blob.score >= each.threshold], pixels.shape)
                 for name, each in models.items()
@@ -137,12 +139,16 @@ def _examples(items: Sequence[Item], resize: int | None, models: dict[str, Conte
 
 
 def _cost(model: Model) -> dict[str, float]:
-    """Parameters, and multiply-adds for one frame and for each of the refiner's windows."""
+    """Parameters, and multiply-adds for one frame, for each of the refiner's windows and for each blob judged."""
     side = model.description.design.context
     cost: dict[str, float] = {"parameters": sum(parameter.numel() for parameter in model.parameters())}
-    for key, network, size in (("gmac", model.scout, FRAME), ("gmac_per_window", model.refiner, (side, side))):
+    for key, network, size in (
+        ("gmac", model.scout, (1, *FRAME)),
+        ("gmac_per_window", model.refiner, (1, side, side)),
+        ("gmac_per_blob", model.judge, (judge.CHANNELS, judge.SIDE, judge.SIDE)),
+    ):
         if network is not None:
             with FlopCounterMode(display=False) as counter, torch.no_grad():
-                network(torch.zeros(1, 1, *size))
+                network(torch.zeros(1, *size))
             cost[key] = counter.get_total_flops() / 2e9
     return cost

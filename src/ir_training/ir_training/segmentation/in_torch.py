@@ -18,9 +18,9 @@ class TorchBackend(Backend):
     def __init__(self) -> None:
         self._modules: dict[str, nn.Module] = {}
 
-    def publish(self, name: str, module: nn.Module, side: int | None, max_batch: int) -> NetworkSpec:
+    def publish(self, name: str, module: nn.Module, channels: int, side: int | None, max_batch: int) -> NetworkSpec:
         self._modules[name] = module.eval()
-        return NetworkSpec(name, "", 1, side, max_batch)
+        return NetworkSpec(name, "", channels, side, max_batch)
 
     def _load(self, path: Path, spec: NetworkSpec) -> Network:
         module = self._modules[spec.file]

@@ -1,4 +1,4 @@
-"""Trains a scout and a refiner together, or one full-frame network."""
+"""Trains the networks of a cascade together, or one full-frame network."""
 
 import copy
 from collections.abc import Callable
@@ -12,10 +12,12 @@ from torch import Tensor, nn
 from ir_perception.errors import InputError
 from ir_training.loop import Learner
 from ir_training.segmentation.augment import Augmenter
+from ir_training.segmentation.cases import Cases
 from ir_training.segmentation.corpus import Corpus
 from ir_training.segmentation.in_torch import segmenter_of
-from ir_training.segmentation.losses import mask_loss
+from ir_training.segmentation.losses import imitation_loss, mask_loss
 from ir_training.segmentation.model import Description, Finest, Model
+from ir_training.segmentation.polarity import by_polarity
 from ir_training.segmentation.pool import Pool
 from ir_training.segmentation.recipe import Loss, Recipe
 from ir_training.segmentation.scoring import THRESHOLDS, finder_of, merit, sweep
@@ -30,7 +32,12 @@ class SegmenterLearner(Learner):
 
     def __init__(self, recipe: Recipe, data: Path, device: torch.device) -> None:
         self._recipe, self._device = recipe, device
-        model = Model(Description(recipe.design)) if recipe.design else Model.open(str(recipe.start))
+        model = _first_model(recipe)
+        self._trained = {name for name, _ in model.named_children()} - set(recipe.frozen)
+        if not self._trained:
+            raise InputError("the recipe's `frozen` leaves no network to train")
+        for name, network in model.named_children():
+            network.requires_grad_(name in self._trained)
         self._design = design = model.description.design
         if recipe.crop % design.scout.multiple:
             raise InputError(f"the recipe's crop, {recipe.crop}, must divide by {design.scout.multiple}")
@@ -38,7 +45,7 @@ class SegmenterLearner(Learner):
         sources = tuple(dict.fromkeys([*model.description.training_data, *credits]))
         model.description = replace(model.description, training_data=sources)
         self.model = model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self._start = copy.deepcopy(self.model)
+        self._start = copy.deepcopy(self.model).eval()
         self._corpus = Corpus(recipe, data, design.contrast)
         self._scout: Heads = model.scout
         self._refiner: Heads | None = model.refiner
@@ -58,28 +65,57 @@ class SegmenterLearner(Learner):
             scout = Finest(self.model.scout).eval()
             with torch.backends.cudnn.flags(enabled=True, benchmark=False):  # sizes vary
                 self._pool.seek_false_alarms(scout, self._design.scout.multiple, recipe.hard)
-        for module in self.model.modules():
-            module.training = not (recipe.frozen_norms and isinstance(module, nn.BatchNorm2d))
-        return loading or recipe.hard > 0
+        if "judge" in self._trained:
+            self._cases = Cases(self.model, self._batch, recipe.cases)
+        for name, network in self.model.named_children():
+            for module in network.modules():
+                module.training = name in self._trained and not (recipe.frozen_norms and type(module) is nn.BatchNorm2d)
+        return loading or recipe.hard > 0 or "judge" in self._trained
 
     def loss(self) -> Tensor:
+        losses = [self._mask_loss()] if self._trained - {"judge"} else []
+        if self.model.judge and "judge" in self._trained:
+            losses.append(self._cases.loss(self.model.judge, self._recipe.judged))
+        return torch.stack(losses).sum()
+
+    def _mask_loss(self) -> Tensor:
         recipe = self._recipe
         image, true, known = self._batch(recipe.batch, recipe.crop)
         heads = self._scout(image)
         if self._refiner is None:
             return mask_loss(heads, true, known, recipe.loss, torch.ones_like(true[:, :, :1, :1]))
+        if self._design.cold:  # a cold target is a warm one in the negated crop
+            heads, true = [_apart(head) for head in heads], _apart(by_polarity(image, true))
+            image, known = torch.cat([image, -image]), torch.cat([known, known])
         cells = F.max_pool2d(true, self._design.scout.stride)
         crowd = (F.avg_pool2d(cells, 9, 1, 4) * 81 / 9).clamp(min=1)  # so that a large target counts as a few small
-        loss = mask_loss(heads, true, known, SCOUT_LOSS, (1 + cells) / crowd)
+        loss = self._scout_loss(heads, image, true, known, (1 + cells) / crowd)
+        if "refiner" not in self._trained:
+            return loss
 
         windows = self._mined(heads[0].detach().float(), cells, crowd, torch.cat([image, true, 1 - known], 1))
         if recipe.centred:
             image, true, known = self._batch(recipe.centred, self._design.context, centred=True)
+            if self._design.cold:
+                warm, cold = by_polarity(image, true).split(1, 1)
+                is_cold = (cold - warm).sum((2, 3), keepdim=True) > 0
+                image, true = torch.where(is_cold, -image, image), torch.where(is_cold, cold, warm)
             windows = torch.cat([windows, torch.cat([image, true, 1 - known], 1)])
         margin, size = (self._design.context - self._design.window) // 2, self._design.window
         true, unsure = windows[:, 1:, margin : margin + size, margin : margin + size].split(1, 1)
         emphasis = 1 / (true.sum((2, 3), keepdim=True) / 100).clamp(min=1)
         return loss + mask_loss(self._refiner(windows[:, :1].contiguous()), true, 1 - unsure, recipe.loss, emphasis)
+
+    def _scout_loss(self, heads: list[Tensor], image: Tensor, true: Tensor, known: Tensor, emphasis: Tensor) -> Tensor:
+        if not self._recipe.imitate:
+            return mask_loss(heads, true, known, SCOUT_LOSS, emphasis)
+        warm = self._recipe.batch  # any further crops are the negated ones
+        with torch.no_grad():
+            teacher = self._start.scout(image[:warm])[0][:, :1]
+        loss = imitation_loss(heads[0][:warm], teacher, F.max_pool2d(true[:warm], self._design.scout.stride))
+        if not self._design.cold:
+            return loss
+        return loss + mask_loss([head[warm:] for head in heads], true[warm:], known[warm:], SCOUT_LOSS, emphasis[warm:])
 
     def _batch(self, count: int, side: int, centred: bool = False) -> tuple[Tensor, Tensor, Tensor]:
         with torch.autocast(self._device.type, enabled=False):
@@ -123,3 +159,17 @@ class SegmenterLearner(Learner):
 
     def save(self, model: Model, path: Path) -> None:
         self._validated.save(path)
+
+
+def _first_model(recipe: Recipe) -> Model:
+    if recipe.design is None:
+        return Model.open(str(recipe.start))
+    model = Model(Description(recipe.design))
+    if recipe.start:
+        model.inherit(Model.open(recipe.start))
+    return model
+
+
+def _apart(planes: Tensor) -> Tensor:
+    """A batch of two channels as one of twice the length: the first channels, then the second."""
+    return torch.cat(planes.split(1, 1))

@@ -11,6 +11,7 @@ from ir_training.segmentation.recipe import Loss
 
 EPSILON = 1e-3
 PLANE = (1, 2, 3)
+NOTHING, FOUND = -6.0, 1.0  # logits
 
 
 def soft_iou(predicted: Tensor, true: Tensor, weight: Tensor | float = 1.0) -> Tensor:
@@ -64,3 +65,13 @@ def mask_loss(heads: Sequence[Tensor], true: Tensor, known: Tensor, terms: Loss,
             term = term + terms.sls * (sls(predicted, true) * occupied).sum() / occupied.sum().clamp(min=1)
         total = total + term * (terms.coarse if k else 1)
     return total
+
+
+def imitation_loss(logits: Tensor, teacher: Tensor, true: Tensor) -> Tensor:
+    """The distance from a teacher's logits, raised on targets that it misses. All below NOTHING count as equal."""
+    logits, teacher = logits.float(), teacher.float()
+    missed = (true > 0) & (F.max_pool2d(teacher * true + NOTHING * (1 - true), 7, 1, 3) < -2)
+    wanted = torch.where(missed, FOUND, teacher)
+    matters = wanted > NOTHING
+    gap = torch.where(matters, logits - wanted, (logits - NOTHING).relu())
+    return F.huber_loss(gap, torch.zeros_like(gap), reduction="sum") / (matters.sum() + 50)

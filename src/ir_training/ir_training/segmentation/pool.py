@@ -64,6 +64,16 @@ class Crops:
     def chance(self, share: float | Tensor) -> Tensor:
         return (self.uniform() < share).float()
 
+    def change(self, on: Tensor, operation: Callable[["Crops", Tensor], None]) -> None:
+        """Applies an operation that changes no crop where `on` is 0. A CPU skips those; a CUDA graph cannot."""
+        if self.z.is_cuda:
+            operation(self, on)
+        elif len(chosen := on.flatten().nonzero()[:, 0]):
+            some = Crops(**{name: plane[chosen] for name, plane in vars(self).items()})
+            operation(some, on[chosen])
+            for name, plane in vars(some).items():
+                getattr(self, name)[chosen] = plane
+
 
 class Pool:
     """The pictures lie end to end in one buffer, so that any mix of sizes is cropped in one operation."""
@@ -95,7 +105,7 @@ class Pool:
                 )
                 for flat in (self._z, self._labels)
             )
-            heat = scout(z.asinh()).float()
+            heat = scout(z.asinh()).float().amax(1, keepdim=True)
             cell = z.shape[-1] // heat.shape[-1]
             heat[F.max_pool2d(F.max_pool2d(labels, cell), 5, 1, 2) > 0] = ALARM
             peaks = ((heat > ALARM) & (heat == F.max_pool2d(heat, 7, 1, 3)))[0, 0].nonzero()
@@ -131,10 +141,14 @@ class Pool:
             torch.where(random(1) < 0.5 * augment.basic, axis.flip(1), axis) + centre[:, k, None].round()
             for k in (0, 1)
         )
-        planes = self._read(pick, x, y) if augment.zoom else self._nearest(pick, x, y)
+        if self._z.is_cuda:
+            planes = self._read(pick, x, y)
+        else:
+            planes, zoomed = self._nearest(pick, x.floor(), y.floor()), zoom[:, 0] != 1
+            planes[zoomed] = self._read(pick[zoomed], x[zoomed], y[zoomed])
         planes = torch.where(random(1, 1, 1) < 0.5 * augment.basic, planes.transpose(2, 3), planes)
         target, unsure, inside = (planes[:, 1:] >= 0.5).float().split(1, 1)
-        return Crops(planes[:, :1], target, unsure, inside, weakest.view(-1, 1, 1, 1))
+        return Crops(planes[:, :1].contiguous(), target, unsure, inside, weakest.view(-1, 1, 1, 1))
 
     def _read(self, pick: Tensor, x: Tensor, y: Tensor) -> Tensor:
         """Bilinear samples at these columns and rows."""
@@ -152,5 +166,4 @@ class Pool:
         inside = (rows == y)[:, :, None] & (columns == x)[:, None]
         index = (self._starts[pick, None] + rows.long() * width.long())[:, :, None] + columns.long()[:, None]
         labels = self._labels[index]
-        flags = torch.stack([labels == TARGET, labels == UNSURE, inside], 1)
-        return torch.cat([self._z[index][:, None], flags.half()], 1).float()
+        return torch.stack([plane.float() for plane in (self._z[index], labels == TARGET, labels == UNSURE, inside)], 1)

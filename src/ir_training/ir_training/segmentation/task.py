@@ -6,9 +6,8 @@ from ir_perception.files import read_yaml
 from ir_perception.schema import parse
 from ir_perception.segmentation.spec import SegmenterSpec
 from ir_training.loop import fit
-from ir_training.onnx_file import write_onnx
 from ir_training.segmentation.learner import SegmenterLearner
-from ir_training.segmentation.model import WEIGHTS, Model
+from ir_training.segmentation.model import WEIGHTS, Model, onnx_into
 from ir_training.segmentation.recipe import Recipe
 
 
@@ -22,4 +21,4 @@ def export(checkpoint: Path, folder: Path) -> SegmenterSpec:
     """Writes the checkpoint's networks into a bundle's folder."""
     model = Model.load(checkpoint)
     model.save(folder / WEIGHTS)
-    return model.spec(lambda name, module, side, batch: write_onnx(module, folder / name, 1, side, batch))
+    return model.spec(onnx_into(folder))
