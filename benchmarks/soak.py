@@ -47,7 +47,7 @@ def troubled(trial, sets, rng, troubles):
 def run(options):
     """The lines to print, and whether each demand was met."""
     simulator, troubles = Simulator(Scenario(seed=options.seed)), Counter()
-    times, latencies, targets, memory = [], [], [], []
+    times, latencies, targets, memory, work = [], [], [], [], []
     with Trial(simulator.parameters()) as trial:
         trial.connect()
         sets = (simulator.render(index)[0] for index in count())
@@ -67,6 +67,7 @@ def run(options):
                 trial.wait(lambda: trial.process.poll() is None)  # raises if the node has ended
                 if (elapsed := time.monotonic() - began) > 60 * options.minutes:
                     return
+                work.append((began + elapsed, sum(node.cpu_times()[:2])))
                 if elapsed > 60 + len(memory):
                     memory.append(node.memory_info().rss / 1e6)
                 yield frames
@@ -75,6 +76,7 @@ def run(options):
         counts = {pair.key: pair.value for pair in trial.statuses["inference"].values}
     sent, seconds = list(trial.sent.values()), 60 * options.minutes
     gaps = np.diff(marks := [sent[0], *times, sent[-1]])  # a node that falls silent for good has a gap too
+    silence, (moments, used) = marks[gaps.argmax() :][:2], np.array(work).T
     growth, seeing = max(memory, default=0) - (memory or [0])[0], np.mean(np.array(targets or [0]) > 0)
     p50, p99, worst = np.quantile(latencies or [np.inf], (0.5, 0.99, 1))
     lines = [
@@ -84,9 +86,13 @@ def run(options):
         f"{len(times)} answered, {counts['dropped']} reported dropped, {counts['failed']} failed",
         f"{np.mean(targets or [0]):.2f} targets a set, of {simulator.scenario.targets}; some in {seeing:.1%}",
         f"latency p50 {1000 * p50:.0f} ms, p99 {1000 * p99:.0f} ms, worst {1000 * worst:.0f} ms",
-        f"longest silence {gaps.max():.2f} s, after {marks[gaps.argmax()] - sent[0]:.0f} s",
-        *(f"memory {first:.0f} MB after a minute, and at most {growth:.1f} MB more" for first in memory[:1]),
+        f"longest silence {gaps.max():.2f} s, after {silence[0] - sent[0]:.0f} s",
+        f"the node had {np.ptp(np.interp(silence, moments, used)):.2f} s of CPU time in that silence, "
+        f"and {np.ptp(used) / seconds:.0%} of a core overall",
     ]
+    if memory:
+        lines.append(f"memory {memory[0]:.0f} MB after a minute, and at most {growth:.1f} MB more")
+        lines.append("MB by minute: " + " ".join(f"{each:.0f}" for each in memory[::60]))
     return lines, {
         "silence": gaps.max() <= MAX_GAP,
         "latency": p99 <= MAX_LATENCY,

@@ -119,6 +119,20 @@ def test_one_cameras_ignore_mask_holds_for_the_fused_picture(tmp_path):
     assert len(pipeline.process(frame_set(0, [SPOT, (40, 100)])).targets) == 1
 
 
+def test_cameras_past_the_memory_limit_are_searched_on_their_own(monkeypatch, caplog):
+    monkeypatch.setattr("ir_perception.fusion.canvas.MAX_PIXELS", 3 * 160 * 128 - 1)
+    result = Pipeline(Config.from_dict(ALIGNED)).process(frame_set(0, [(70, 40)]))
+    assert (result.fused, len(result.targets), "past the limit" in caplog.text) == (None, 3, True)
+
+
+def test_a_still_is_fused_alike_whatever_came_before():
+    pipeline, frames = Pipeline(Config.from_dict(ALIGNED), stills=True), frame_set(0, [])
+    first = pipeline.process(frames).fused
+    for noise in (5.3, 20):
+        pipeline.process([*frames[:2], *frame_set(0, [], "c", noise=noise)])
+        np.testing.assert_array_equal(pipeline.process(frames).fused, first)
+
+
 def test_views_that_cannot_share_a_grid_are_searched_on_their_own():
     pipeline = Pipeline(Config.from_dict({"cameras": ["a", "b"], "b": shifted(0, 0, 500)}))
     assert [target.votes for target in pipeline.process(frame_set(0, [SPOT], "ab")).targets] == [1, 1]

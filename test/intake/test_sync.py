@@ -98,6 +98,11 @@ def test_a_looping_bag_starts_afresh(caplog, length):
     assert caplog.text.count("stepped back") == 2
 
 
+def test_a_lone_camera_that_steps_back_is_answered_at_once():
+    _, sets = run(stream("a", 30), stream("a", 30, lag=30 * P), config={"cameras": ["a"]})
+    assert [left for left, _ in sets] == [START + index * P for index in range(60)]
+
+
 def test_a_bag_that_loops_with_a_camera_missing_at_its_end(caplog):
     passes = [stream(name, 60 if name == "c" else 90, lag=k * 90 * P) for name in "abc" for k in range(2)]
     assert names(run(*passes)[1]) == (["abc"] * 60 + ["ab"] * 30) * 2

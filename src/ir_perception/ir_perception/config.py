@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -116,6 +116,14 @@ class Config:
 
     def topic(self, name: str) -> str:
         return self.camera(name).topic or f"{name}/image_raw"
+
+    def without_geometry(self) -> "Config":
+        """The same cameras as independent ones."""
+        bare = {
+            name: replace(camera, homography=(), calibration="", hfov_deg=0.0, position=(), orientation=())
+            for name, camera in self.per_camera.items()
+        }
+        return replace(self, per_camera=bare, geometry=GeometryConfig())
 
     @classmethod
     def load(cls, path: str | Path) -> "Config":

@@ -1,8 +1,8 @@
 """From one set of shots to candidates: each group of cameras goes its way, and all share one pass of the networks."""
 
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ir_perception.blobs import Blob, Segmentation
 from ir_perception.camera import Shot
 from ir_perception.config import FusionConfig
 from ir_perception.fusion.candidates import FUSED, Candidate
-from ir_perception.fusion.canvas import Canvas, UnfitError
+from ir_perception.fusion.group import AlignedGroup
 from ir_perception.fusion.pixel import Blend, PixelFusion
 from ir_perception.fusion.views import ViewFusion
 from ir_perception.fusion.votes import Poll
@@ -20,8 +20,6 @@ from ir_perception.large import AllSizes
 from ir_perception.segmentation import Picture, Segmenter
 from ir_perception.stopwatch import Stopwatch
 from ir_perception.tracking.tracker import FAINT_REACH
-
-log = logging.getLogger(__name__)
 
 SOLO_EVERY = 6  # sets, and in each one while a displaced target is in view
 MAX_KNOCK, KNOCK_FIT = 160, 10  # pixels
@@ -48,10 +46,22 @@ class Detector:
         self.rig, self.segmenter = rig, segmenter
         self.views = ViewFusion(rig, config)
         self._sizes = AllSizes(segmenter)
-        self.pixel: PixelFusion | None = None
-        self._shapes: dict[str, tuple[int, ...]] = {}
-        self._built: object = None
+        self._group = AlignedGroup(rig)
         self._since_displaced = SOLO_EVERY  # sets
+
+    @property
+    def pixel(self) -> PixelFusion | None:
+        return self._group.fusion
+
+    @property
+    def misaligned(self) -> set[str]:
+        """The cameras that no longer point where the calibration says."""
+        return self.views.misaligned | (self.pixel.agreement.misaligned if self.pixel else set())
+
+    @property
+    def blurred(self) -> set[str]:
+        """The aligned cameras that are much less sharp than the others."""
+        return self.pixel.agreement.blurred if self.pixel else set()
 
     def reset(self) -> None:
         """Forgets what was learnt of the cameras from earlier sets."""
@@ -64,15 +74,10 @@ class Detector:
     def arrange(self, shots: Sequence[Shot]) -> Scene:
         """Fuses the aligned cameras."""
         shots = [shot for shot in shots if shot.usable]
-        aligned = self.rig.layout().aligned
-        group = [shot for shot in shots if shot.camera in aligned]
-        self._shapes.update((shot.camera, shot.pixels.shape) for shot in group)
-        if group and (state := (self.rig.version, dict(self._shapes))) != self._built:
-            self._built, self.pixel = state, self._build(aligned)
-        if not group or self.pixel is None:
+        if (blend := self._group.blend(shots)) is None:
             return Scene(None, shots)
-        blend, strays = self.pixel.blend(group), self.pixel.agreement.misaligned
-        alone = [s for s in shots if s not in group or (s.camera in strays and s.camera not in blend.cameras)]
+        strays = self.misaligned - set(blend.cameras)
+        alone = [shot for shot in shots if shot.camera not in blend.canvas.shapes or shot.camera in strays]
         return Scene(blend, alone)
 
     def search(self, scene: Scene, expected: Callable[[str], Spots], watch: Stopwatch) -> Findings:
@@ -131,20 +136,14 @@ class Detector:
         explained = max(fits, key=np.sum, default=np.zeros(len(blobs), bool))
         return [blob for blob, is_known in zip(blobs, explained, strict=True) if not is_known]
 
-    def _build(self, aligned: Sequence[str]) -> PixelFusion | None:
-        shapes = {name: self._shapes[name] for name in aligned if name in self._shapes}
-        try:
-            return PixelFusion(Canvas(shapes, {name: self.rig.mapping(name) for name in shapes}))
-        except UnfitError as error:
-            log.warning("%s: %s, so each is reported on its own.", ", ".join(shapes), error)
-            return None
-
 
 def _lone(shot: Shot, blob: Blob, faint: bool) -> Candidate:
     return Candidate(blob.score, faint, {shot.camera: blob}, {shot.camera: (blob.x, blob.y)}, shot.pixels, blob)
 
 
 def _near(blobs: Sequence[Blob], spots: Spots) -> list[Blob]:
-    return [
-        b for b in blobs if any(abs(b.x - x) < FAINT_REACH + b.w and abs(b.y - y) < FAINT_REACH + b.h for x, y in spots)
-    ]
+    if not blobs or not spots:
+        return []
+    boxes = np.array([(blob.x, blob.y, blob.w, blob.h) for blob in blobs])[:, None]
+    near = (np.abs(boxes[..., :2] - np.array(spots)) < FAINT_REACH + boxes[..., 2:]).all(2).any(1)
+    return list(compress(blobs, near))

@@ -81,7 +81,6 @@ class Health:
         if clock.arrival is None or now - clock.arrival > max(SILENT, 3 * gate.sync.streams[name].period):
             return Level.ERROR, f"no frames: {self._explain_silence(name)}", values
         many = max(lately["received"] / 2, 1)
-        moved = detector.views.misaligned | (fusion.agreement.misaligned if fusion else set())
         faults = (
             (clock.foreign, Level.ERROR, f"left out: {gate.clock_advice(name)}"),
             (lately["malformed"] >= many, Level.ERROR, f"malformed frames: {gate.refusals[name].cause}"),
@@ -89,9 +88,9 @@ class Health:
             (camera.state == "frozen", Level.WARN, "frozen: it repeats one picture, as during a shutter calibration"),
             (camera.state == "blank", Level.ERROR, "blank: every pixel has the same value"),
             (lately["malformed"], Level.WARN, f"malformed frames: {gate.refusals[name].cause}"),
-            (name in moved, Level.WARN, "out of alignment; run `ir-perception calibrate`"),
+            (name in detector.misaligned, Level.WARN, "out of alignment; run `ir-perception calibrate`"),
             (camera.state == "saturated", Level.WARN, "saturated: most pixels are at full scale"),
-            (fusion and name in fusion.agreement.blurred, Level.WARN, "blurred beside the others; check its lens"),
+            (name in detector.blurred, Level.WARN, "blurred beside the others; check its lens"),
             (camera.state == "still", Level.WARN, "it has only ever sent one picture"),
             (lately["missing"] > 2 + lately["late"], Level.WARN, f"frames go missing: {loss_advice()}"),
             (lately["late"] > 2, Level.WARN, f"some frames come too late; raise sync.max_wait. {LAG}"),

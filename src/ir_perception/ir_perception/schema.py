@@ -3,6 +3,7 @@
 import dataclasses
 import difflib
 import math
+import re
 import types
 from collections.abc import Callable
 from functools import cache
@@ -107,11 +108,15 @@ def _number(value: Any) -> float:
     return number
 
 
+def _is_whole(value: Any) -> bool:
+    if isinstance(value, str):
+        return re.fullmatch("[-+]?[0-9]{1,18}", value) is not None
+    return type(value) is int or (type(value) is float and value.is_integer())
+
+
 _SCALARS: dict[type, Any] = {
     bool: _expect(lambda value: isinstance(value, bool), "true or false"),
-    int: vol.All(
-        _expect(lambda v: type(v) is int or (type(v) is float and v.is_integer()), "a whole number"), vol.Coerce(int)
-    ),
+    int: vol.All(_expect(_is_whole, "a whole number"), vol.Coerce(int)),
     float: _number,
     str: _expect(lambda value: isinstance(value, str), "text"),
 }

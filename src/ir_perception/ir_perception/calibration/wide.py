@@ -3,7 +3,6 @@
 import logging
 import math
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -33,11 +32,7 @@ def survey_flight(rig: Rig, sets: Iterable[list[Frame]]) -> dict[str, Station]:
         raise ValueError(f"a wide rig needs each camera's measured `position` in --config; {missing[0]} has none")
     if missing := [name for name in config.cameras if not rig.lens(name)]:
         raise ValueError(f"{missing[0]} has no lens: give it a `calibration` or `hfov_deg` in --config")
-    bare = {
-        name: replace(each, homography=(), calibration="", hfov_deg=0.0, position=(), orientation=())
-        for name, each in config.per_camera.items()
-    }
-    with Pipeline(replace(config, per_camera=bare)) as pipeline:
+    with Pipeline(config.without_geometry()) as pipeline:
         pipeline.rig.advises = False
         paths = follow(map(pipeline.process, sets))
     stations = {}

@@ -20,7 +20,8 @@ video = click.option("--video", is_flag=True, help="Also write detections.mp4, w
 
 
 def recording_of(paths: tuple[Path, ...], config_file: Path | None, unrelated: bool) -> Recording:
-    for module in ("camera", "fusion.pixel"):  # drawing and scoring prepare the frames again, and would repeat these
+    # Drawing and scoring prepare the frames again, and would repeat what these say.
+    for module in ("camera", "fusion.group", "fusion.pixel"):
         logging.getLogger(f"ir_perception.{module}").addFilter(_once())
     return open_recording(paths, Config.load(config_file) if config_file else None, unrelated)
 

@@ -8,7 +8,8 @@ import cv2
 from ir_perception.arrays import Array
 from ir_perception.drawing import pen
 from ir_perception.drawing.insets import crop_side, inset
-from ir_perception.drawing.sights import FUSED, Sight, Sights
+from ir_perception.drawing.sights import Sight, Sights
+from ir_perception.fusion.candidates import FUSED
 from ir_perception.targets import Target
 
 HEIGHT, GAP = 144, 4

@@ -12,9 +12,10 @@ from ir_perception.arrays import Array
 from ir_perception.drawing import cards, pen
 from ir_perception.drawing.contrast import Contrast
 from ir_perception.drawing.plan import draw_plan
-from ir_perception.drawing.sights import FUSED, Sight, Sights
+from ir_perception.drawing.sights import Sight, Sights
 from ir_perception.drawing.tile import Tile, captions
 from ir_perception.drawing.trails import Trails
+from ir_perception.fusion.candidates import FUSED
 from ir_perception.geometry import Rig
 from ir_perception.targets import Result, Target
 

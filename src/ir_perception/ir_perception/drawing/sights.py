@@ -1,7 +1,6 @@
 """The pictures of a set, each camera's and the fused one, and where a target lies in each."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,12 +8,11 @@ import numpy as np
 from ir_perception.arrays import Array
 from ir_perception.camera import Camera, Shot
 from ir_perception.frames import Frame
-from ir_perception.fusion.canvas import Canvas, UnfitError
+from ir_perception.fusion.candidates import FUSED
+from ir_perception.fusion.group import AlignedGroup
 from ir_perception.fusion.pixel import PixelFusion
 from ir_perception.geometry import Rig
 from ir_perception.targets import Target, View
-
-FUSED = "fused"
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +30,7 @@ class Sights:
     def __init__(self, rig: Rig) -> None:
         self.rig = rig
         self._cameras = {name: Camera(name, rig.config.camera(name)) for name in rig.config.cameras}
-        self._shapes: dict[str, tuple[int, ...]] = {}
-        self._built: object = None
-        self._fusion: PixelFusion | None = None
+        self._group = AlignedGroup(rig)
 
     def of(self, frames: Sequence[Frame]) -> dict[str, Sight]:
         shots = [self._cameras[frame.camera].prepare(frame) for frame in frames]
@@ -44,7 +40,7 @@ class Sights:
             each.camera: Sight(each.camera, each.pixels, each.noise, each.stamp_ns, "" if each.usable else each.state)
             for each in shots
         }
-        fused = self._fuse([shot for shot in shots if shot.usable and shot.camera in self.rig.layout().aligned])
+        fused = self._fuse(shots)
         return {FUSED: fused, **sights} if fused else sights
 
     @property
@@ -69,16 +65,13 @@ class Sights:
         point = self.carry(np.array([[view.x, view.y]]), view.camera, name)[0]
         return point if np.isfinite(point).all() else None
 
+    @property
+    def _fusion(self) -> PixelFusion | None:
+        return self._group.fusion
+
     def _fuse(self, shots: Sequence[Shot]) -> Sight | None:
-        self._shapes.update((shot.camera, shot.pixels.shape) for shot in shots)
-        if (state := (self.rig.version, dict(self._shapes))) != self._built:
-            self._built, self._fusion = state, None
-            if shapes := {name: self._shapes[name] for name in self.rig.layout().aligned if name in self._shapes}:
-                with suppress(UnfitError):
-                    self._fusion = PixelFusion(Canvas(shapes, {name: self.rig.mapping(name) for name in shapes}))
-        if not (shots and self._fusion):
+        if (blend := self._group.blend(shots)) is None or self._fusion is None:
             return None
-        blend = self._fusion.blend(shots)
         noise = sum(sigma**-2 for sigma in blend.noise) ** -0.5
         weights = ", ".join(f"{name} {weight:.0%}" for name, weight in self._fusion.weights.items())
         return Sight(FUSED, blend.pixels, noise, shots[0].stamp_ns, weights)

@@ -37,11 +37,9 @@ class Condition:
         """Call it straight after the pipeline has given `result`. Gives the state of each camera in the set."""
         detector, states = self._pipeline.detector, {}
         fusion = detector.pixel if result.fused is not None else None
-        moved = detector.views.misaligned | (fusion.agreement.misaligned if fusion else set())
         for frame in result.frames:
             name, camera = frame.camera, self._pipeline.cameras[frame.camera]
-            blurred = fusion and name in fusion.agreement.blurred
-            state = "misaligned" if name in moved else "blurred" if blurred else "ok"
+            state = "misaligned" if name in detector.misaligned else "blurred" if name in detector.blurred else "ok"
             states[name] = state if camera.state == "ok" else camera.state
             self._counts[name][states[name]] += 1
             self._spans[name].add(frame.stamp_ns)

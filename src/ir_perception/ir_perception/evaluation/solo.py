@@ -1,10 +1,7 @@
 """What each camera would find without the others: the baseline that fusion has to beat."""
 
-import logging
 from dataclasses import replace
 
-from ir_perception.config import CameraConfig, GeometryConfig
-from ir_perception.geometry import Rig
 from ir_perception.pipeline import Pipeline
 from ir_perception.targets import Result
 
@@ -24,16 +21,10 @@ class Solo:
         """By camera. Until the rig first fuses anything, its own result already is each camera's."""
         layout = self._main.rig.layout()
         if self._own is None and (layout.aligned or layout.wide):
-            config = self._main.config
-            plain = {name: _without_geometry(config.camera(name)) for name in config.cameras}
-            self._own = Pipeline(replace(config, per_camera=plain, geometry=GeometryConfig()), self._stills)
+            self._own = Pipeline(self._main.config.without_geometry(), self._stills)
+            self._own.rig.advises = False
         if self._own:
-            advice = logging.getLogger(Rig.__module__)  # it would say to calibrate
-            advice.disabled = True
-            try:
-                result = self._own.process(result.frames)
-            finally:
-                advice.disabled = False
+            result = self._own.process(result.frames)
         return {
             frame.camera: replace(
                 result,
@@ -46,7 +37,3 @@ class Solo:
     def close(self) -> None:
         if self._own:
             self._own.close()
-
-
-def _without_geometry(camera: CameraConfig) -> CameraConfig:
-    return replace(camera, homography=(), calibration="", hfov_deg=0.0, position=(), orientation=())

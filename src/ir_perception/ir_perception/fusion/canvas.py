@@ -43,8 +43,8 @@ class Canvas:
         self.stretch = {name: self.scale / each for name, each in density.items()}  # canvas pixels to one of its own
         self._maps, self._margins, self.coverage = {}, {}, {}
         for name, (h, w) in shapes.items():
-            x, y = self._sources(mappings[name], w + h)
-            self._maps[name], self._margins[name] = (x, y), _margins(x, y, h, w)
+            self._maps[name] = x, y = self._sources(mappings[name], w + h)
+            self._margins[name] = _margins(x, y, h, w)
             inside = np.minimum(np.minimum(x, w - 1 - x), np.minimum(y, h - 1 - y)) + np.float32(0.51)
             self.coverage[name] = np.where(inside > 0, (inside / FEATHER).clip(1e-3, 1), OUTSIDE).astype(np.float32)
 
@@ -56,7 +56,7 @@ class Canvas:
     def sees(self, camera: str, x: float, y: float) -> bool:
         row, column = round(y), round(x)
         inside = 0 <= row < self.shape[0] and 0 <= column < self.shape[1]
-        return inside and bool(self.coverage[camera][row, column] > 1e-4)
+        return inside and self.coverage[camera].item(row, column) > 1e-4
 
     def shared_pixels(self, a: str, b: str, count: int) -> tuple[Array, Array]:
         """Flat indices into both cameras' pictures, of about `count` places that both see."""
@@ -79,9 +79,7 @@ class Canvas:
     def to_camera(self, camera: str, blob: Blob) -> Blob:
         """A blob whose centroid the camera sees, in the camera's pixels."""
         column, row = min(int(blob.x), self.shape[1] - 2), min(int(blob.y), self.shape[0] - 2)
-        ((x, xx), (xy, _)), ((y, yx), (yy, _)) = (
-            m[row : row + 2, column : column + 2].tolist() for m in self._maps[camera]
-        )
+        ((x, xx), (xy, _)), ((y, yx), (yy, _)) = self._maps[camera][:, row : row + 2, column : column + 2].tolist()
         xx, xy, yx, yy = xx - x, xy - x, yx - y, yy - y  # how its pixels move for a step on the canvas
         height, width = self.shapes[camera]
         x = min(max(x + xx * (blob.x - column) + xy * (blob.y - row), 0), width - 1)
@@ -94,6 +92,8 @@ class Canvas:
             mask = cv2.warpAffine(mask.astype(np.float32), affine, (2 * reach + 1,) * 2) > 0.45
             centre = (reach, reach)
         left, top = round(x - centre[0]), round(y - centre[1])
+        if mask is blob.mask and 0 <= left <= width - mask.shape[1] and 0 <= top <= height - mask.shape[0]:
+            return Blob(x, y, left, top, mask, blob.score)
         mask = mask[max(-top, 0) : height - top, max(-left, 0) : width - left]
         dx, dy, w, h = cv2.boundingRect(mask.view(np.uint8)) if mask.size else (0, 0, 0, 0)
         if not w:

@@ -107,7 +107,7 @@ def _count(blend: Blend, blob: Blob) -> _Ballot | None:
         return _Ballot(0, 1.0, {0: blob}, set(), False)
     probe = Probe.around(blob, blend.canvas.shape)
     windows = blend.layers[(slice(None), *probe.window)].reshape(len(blend.cameras), -1)
-    windows = windows - windows.mean(1, keepdims=True)
+    windows = windows - windows.sum(1, keepdims=True) / np.float32(windows.shape[1])
     signed = (windows @ probe.kernel.ravel()).tolist()
     products = (windows @ windows.T / windows.shape[1]).tolist()
     sigma = [noise * probe.gain for noise in blend.noise]

@@ -12,6 +12,7 @@ from ir_perception.files import read_yaml
 from ir_perception.geometry.intrinsics import make_lens, numbers
 from ir_perception.geometry.lens import Lens
 from ir_perception.geometry.pose import Pose
+from ir_perception.topics import base_topic
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def _entries(data: dict[Any, Any]) -> dict[str, dict[str, Any]]:
 
 def _choose(chain: dict[str, dict[str, Any]], camera: str, topic: str) -> str:
     def bare(name: object) -> str:
-        return "/" + str(name).strip("/").removesuffix("/compressed")
+        return "/" + base_topic(str(name).strip("/"))
 
     same_topic = [key for key, each in chain.items() if bare(each.get("rostopic")).endswith(bare(topic))]
     for found in (same_topic, [key for key in chain if key == camera], list(chain)):

@@ -93,9 +93,12 @@ class Synchroniser:
         return min(arrivals) + self._max_wait if arrivals else None
 
     def _step_back(self, frame: Frame, arrival: int) -> None:
-        """One wrong stamp must not cost the tracks, so time starts again only when a second frame says so."""
+        """One camera's wrong stamp must not cost the tracks, so a rig waits for a second frame to say the same."""
         stray, self._stray = self._stray, (frame, arrival)
-        if stray and (stray[0].camera == frame.camera or abs(stray[0].stamp_ns - frame.stamp_ns) < ANY_STEP_BACK):
+        if len(self.streams) == 1:
+            self._restart()
+            self._enqueue(frame, arrival)
+        elif stray and (stray[0].camera == frame.camera or abs(stray[0].stamp_ns - frame.stamp_ns) < ANY_STEP_BACK):
             self.streams[stray[0].camera].late -= 1
             self._restart()
             self._enqueue(*stray)

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 
-from ir_perception.frames import SECOND
+from ir_perception.frames import DEFAULT_PERIOD, SECOND
 
 TICK = 0.01  # seconds between /clock messages
 BEHIND = 0.1  # seconds; time lost beyond this is not made up, since a burst would make the node drop sets
@@ -20,7 +20,7 @@ class Timed:
 
     def wait(self, bag_time: int, camera: str | None) -> None:
         before, due = self._last or (bag_time, time.monotonic())
-        gap = bag_time - before if bag_time >= before else SECOND // 30
+        gap = bag_time - before if bag_time >= before else DEFAULT_PERIOD
         due = max(due + gap / SECOND / self._rate, time.monotonic() - BEHIND)
         while (left := due - time.monotonic()) > 0 and not self._stop.is_set():
             if bag_time >= before:

@@ -1,45 +1,40 @@
 """Publishes a simulated rig as real cameras would be: images, `camera_info` and `/tf_static`."""
 
 import time
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Literal
 
-from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo, Image
 from tf2_msgs.msg import TFMessage
 
-from ir_perception.errors import InputError
 from ir_perception.ros import messages
 from ir_perception.ros.inputs import LATCHED
+from ir_perception.ros.options import declare
 from ir_perception.ros.process import Finished, run, steady_timer
 from ir_perception.ros.stock import camera_info, serialised, transform
+from ir_perception.schema import setting
 from ir_perception.simulation import Scenario, Simulator
+from ir_perception.simulation.scenario import MAX_TARGETS
 from ir_perception.simulation.simulator import RIG_FRAME, START_NS
 
-PARAMETERS = {
-    "rig": ("aligned", "`aligned` or `wide`."),
-    "scene": ("procedural", "A video or picture to use as the scene, or `procedural`."),
-    "seed": (0, "Picks the scene, the flights and the cameras' faults."),
-    "targets": (3, "How many targets fly."),
-    "seconds": (0.0, "How long to run. 0: until stopped."),
-}
+
+@dataclass(frozen=True)
+class Options:
+    rig: Literal["aligned", "wide"] = setting("aligned", "Side by side, or 10 m apart.")
+    scene: str = setting("procedural", "A video or picture to use as the scene, or `procedural`.")
+    seed: int = setting(0, "Picks the scene, the flights and the cameras' faults.", 0)
+    targets: int = setting(3, "How many targets fly.", 0, MAX_TARGETS)
+    seconds: float = setting(0.0, "How long to run. 0: until stopped.", 0)
 
 
 class SimulatorNode(Node):
     def __init__(self) -> None:
         super().__init__("simulator")
-        given = {
-            name: self.declare_parameter(
-                name, default, ParameterDescriptor(description=text, read_only=True, dynamic_typing=True)
-            ).value
-            for name, (default, text) in PARAMETERS.items()
-        }
-        self._seconds = float(given.pop("seconds"))
-        if given["rig"] not in ("aligned", "wide"):
-            raise InputError(f"rig: expected aligned or wide, got {given['rig']!r}")
-        given["scene"] = None if given["scene"] == "procedural" else given["scene"]
-        self._simulator = Simulator(Scenario(**given))
+        options = declare(self, Options)
+        self._seconds, scene = options.seconds, None if options.scene == "procedural" else options.scene
+        self._simulator = Simulator(Scenario(rig=options.rig, scene=scene, seed=options.seed, targets=options.targets))
         names = self._simulator.scenario.names
         self._images = {
             name: self.create_publisher(Image, f"{name}/image_raw", qos_profile_sensor_data) for name in names

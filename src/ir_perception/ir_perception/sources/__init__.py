@@ -1,5 +1,6 @@
 """Recordings (bags, videos, folders and images) as synchronised sets of frames."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -30,9 +31,9 @@ def open_recording(inputs: Sequence[str | Path], config: Config | None = None, s
 
 
 def is_bag(path: Path) -> bool:
-    """A folder of ROS 1 files is one bag that was split, unless it also holds images."""
+    """A folder of ROS 1 files is one bag if they are all numbered, as `rosbag record --split` leaves them."""
     if not path.is_dir():
         return path.name.endswith(BAG_FILES) or path.name == "metadata.yaml"
-    names = [each.name for each in path.iterdir() if each.is_file()]
-    kinds = ROS2_FILES if any(name.lower().endswith(IMAGES) for name in names) else BAG_FILES
-    return any(name.endswith(kinds) for name in names)
+    names = [each.name for each in path.iterdir() if each.name.endswith((*BAG_FILES, *IMAGES)) and each.is_file()]
+    split = all(re.search(r"_\d+\.bag(\.active)?$", name) for name in names)
+    return bool(names) and (split or any(name.endswith(ROS2_FILES) for name in names))

@@ -34,7 +34,7 @@ class Images:
             files = [each for each in path.iterdir() if each.suffix.lower() in IMAGES and not each.name.startswith(".")]
             self.files = natsorted(sorted(files), key=lambda each: each.stem, alg=ns.IGNORECASE)
             if not self.files:
-                raise InputError(f"{path}: the folder holds no images ({', '.join(IMAGES)}) and no bag")
+                raise InputError(f"{path}: the folder is not one bag, and holds no images ({', '.join(IMAGES)})")
         self.length = len(self.files)
 
     def __iter__(self) -> Iterator[Read]:

@@ -1,6 +1,7 @@
 """Constant-velocity Kalman filters, stepped by real time: one for pictures and one for space."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -65,11 +66,7 @@ class SpaceFilter:
 
     def at(self, time: float) -> tuple[Array, Array]:
         """Position and velocity, and their covariance."""
-        dt = time - self._time
-        step = _IDENTITY + dt * _DRIFT
-        noise = SPACE_AGILITY * (
-            dt**3 / 3 * _DRIFT @ _DRIFT.T + dt**2 / 2 * (_DRIFT + _DRIFT.T) + dt * _DRIFT.T @ _DRIFT
-        )
+        step, noise = _transition(time - self._time)
         return step @ self._state, step @ self._covariance @ step.T + noise
 
     @property
@@ -77,4 +74,8 @@ class SpaceFilter:
         return self._state[3:] if self._updates else None
 
 
-_IDENTITY, _DRIFT = np.eye(6), np.eye(6, k=3)
+@lru_cache(16)  # the tracks of a set share their time step
+def _transition(dt: float) -> tuple[Array, Array]:
+    drift = np.eye(6, k=3)
+    noise = dt**3 / 3 * drift @ drift.T + dt**2 / 2 * (drift + drift.T) + dt * drift.T @ drift
+    return np.eye(6) + dt * drift, SPACE_AGILITY * noise
