@@ -10,6 +10,7 @@ import pytest
 
 from ir_perception import Config, InputError
 from ir_perception.sources import open_recording
+from ir_perception.sources.storage import Storage
 from scenes import compressed_message, image_message, sky, stamp, write_bag
 
 OLD_OPENCV = cv2.__version__.startswith("4.5")  # it cannot silence FFmpeg, nor write 16-bit video
@@ -50,6 +51,13 @@ def test_a_folder_is_frames_in_natural_order_with_masks(folder, tmp_path):
     mask = cv2.imread(str(tmp_path / "out/masks/left/10.png"), cv2.IMREAD_UNCHANGED)
     assert (mask.shape, set(mask.flat), mask[40, 50]) == ((128, 160), {0, 255}, 255)
     assert kept.exists()
+
+
+def test_results_go_into_a_folder_of_any_name_and_nowhere_else(folder, tmp_path):
+    out = tmp_path / "vol d'été #3, 100%25?"
+    assert detect(folder, "--out", out, "--bag", "--video").returncode == 0
+    assert set(tmp_path.iterdir()) == {folder.parent, out}
+    assert Storage(out / "detections_bag").topics["/ir_perception/targets"].messages == len(SPOTS)
 
 
 def test_stills_carry_nothing_over_and_a_broken_one_is_named(folder, tmp_path):

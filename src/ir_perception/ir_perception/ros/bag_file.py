@@ -28,14 +28,25 @@ def new_bag(path: Path, name: str, store: Typestore, mark: str) -> Iterator[Call
         writer.write(connections[topic], time, store.serialize_cdr(message, kind))
 
     connections: dict[str, Connection] = {}
-    with TemporaryDirectory(prefix=f"{path.name}.", dir=path.parent) as holder:
+    with TemporaryDirectory(prefix=f"{path.name}.", dir=path.parent) as folder, plainly_named(Path(folder)) as holder:
         try:
-            with Writer(Path(holder, name), version=VERSION) as writer:
+            with Writer(holder / name, version=VERSION) as writer:
                 writer.set_custom_data(mark, NODE)
                 yield put
         except sqlite3.OperationalError as error:
             raise InputError(f"{path.with_name(name)}: cannot be written ({error}); is the disk full?") from error
-        Path(holder, name).rename(path)
+        Path(folder, name).rename(path)
+
+
+@contextmanager
+def plainly_named(path: Path) -> Iterator[Path]:
+    """rosbags puts paths into sqlite URIs as they are, where one with `#`, `?` or `%` names another file."""
+    if not set(str(path)) & set("#?%"):
+        yield path
+        return
+    with TemporaryDirectory() as folder:
+        (link := Path(folder, f"bag{path.suffix}")).symlink_to(path.absolute())
+        yield link
 
 
 def is_marked(path: Path, mark: str) -> bool:

@@ -16,6 +16,7 @@ from rosbags import rosbag1, rosbag2
 from ir_perception.errors import InputError
 from ir_perception.files import read_yaml
 from ir_perception.frames import SECOND
+from ir_perception.ros.bag_file import plainly_named
 from ir_perception.ros.stock import STORE
 from ir_perception.sources import BAG_FILES
 from ir_perception.sources.salvage import MendedMcap, TornSqlite, is_torn
@@ -152,14 +153,10 @@ class _Part:
             raise DamagedError(f"{self._path}: the bag cannot be read: {str(error).rstrip('.')}. {repair}") from error
 
     def _plain(self, stack: ExitStack) -> Path:
-        """Not compressed, and under a name that rosbags can put into a sqlite URI as it is."""
-        compressed, path = self._path.suffix == ".zstd", self._path
-        if not compressed and not (self._suffix == ".db3" and set(str(path)) & set("#?%")):
-            return path
+        """Not compressed, and under a name that rosbags can take."""
+        if (path := self._path).suffix != ".zstd":
+            return stack.enter_context(plainly_named(path))
         plain = Path(stack.enter_context(TemporaryDirectory()), f"bag{self._suffix}")
-        if not compressed:
-            plain.symlink_to(path.absolute())
-            return plain
         with zstd.open(path) as source, plain.open("wb") as file, suppress(EOFError):
             shutil.copyfileobj(source, file)
         return plain
