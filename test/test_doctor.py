@@ -60,6 +60,13 @@ def test_the_command_and_the_node_give_that_fix_too(tmp_path, program):
     assert "cv2 fails to import (numpy.core.multiarray failed to import); " in done.stderr
 
 
+def test_a_library_that_is_not_installed_is_one_line(tmp_path):
+    code = "import sys; sys.modules['natsort'] = None; from ir_perception.cli import main; main()"
+    command = [sys.executable, "-c", code, "detect", tmp_path, "--out", tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n"), "natsort" in done.stderr) == (1, 1, True)
+
+
 def test_checks_cached_engines_again(gpu):  # noqa: F811
     findings = by_subject(doctor.inference("fast", "auto"))
     assert {finding.status for finding in findings.values()} == {"ok"}

@@ -28,6 +28,8 @@ def run(command: click.Command) -> None:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 2)
     except InferenceError as error:
         _fail(str(error), 1)
+    except ModuleNotFoundError as error:
+        _fail(f"{error}; install it with pip. All that training needs comes with `pip install '.[training]'`.", 1)
     else:
         sys.exit(status if isinstance(status, int) else 0)
 
