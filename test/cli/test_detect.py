@@ -113,6 +113,17 @@ def test_each_image_topic_of_a_bag_is_a_camera(tmp_path, storage):
         read([bag], cameras=["top"])
 
 
+def test_a_compressed_topic_keeps_its_depth_warns_of_jpeg_and_skips_a_broken_frame(tmp_path, caplog):
+    kinds = (sky(), "png"), (np.uint8(sky()), "jpg"), (sky(), "png"), (sky(seed=1), "png")
+    messages = [replace(compressed_message(*each, stamp(k)), format="mono16") for k, each in enumerate(kinds)]
+    messages[2] = replace(messages[2], data=messages[2].data[:900])
+    bag = write_bag(tmp_path / "bag", [("/a/image_raw/compressed", stamp(k), m) for k, m in enumerate(messages)])
+    pixels = [frame.pixels for (frame,) in read([bag])]
+    assert [each.dtype for each in pixels] == [np.uint16, np.uint8, np.uint16]
+    np.testing.assert_array_equal(pixels[2], sky(seed=1))
+    assert (caplog.text.count("JPEG images lose depth"), "1 malformed frames" in caplog.text) == (1, True)
+
+
 def test_videos_of_different_rates_are_synchronised_by_time(tmp_path):
     for name, rate in (("fast", 30), ("slow", 10)):
         writer = cv2.VideoWriter(str(tmp_path / f"{name}.avi"), cv2.VideoWriter_fourcc(*"MJPG"), rate, (64, 48))
