@@ -6,4 +6,4 @@ colour: [halmstad/visible-crops]
 credits: ["Halmstad drone detection, unlabelled (Svanström et al., 2021; CC0)"]
 views: palette
 batch: 32
-schedule: {steps: 800, rounds: 2, rate: 0.002, warm_up: 0.08, cool_down: 0.8, average: 100, mixed_precision: false}
+schedule: {steps: 500, rounds: 2, rate: 0.002, warm_up: 0.08, cool_down: 0.8, average: 100, mixed_precision: false}

@@ -8,9 +8,11 @@ import pytest
 
 from ir_perception.bundle import Bundle
 from ir_perception.classification import Classifier
+from ir_perception.classification.motion import motion_logits
 from ir_perception.errors import InferenceError
 from ir_perception.inference import open_backend
 from ir_training.classification.drawn import draw
+from ir_training.classification.flights import flight
 
 LABELS = ("airplane", "bird", "drone", "helicopter")
 
@@ -43,8 +45,15 @@ def with_classifier(spec):
 
 def test_it_names_drawn_shapes(classifier, sightings):
     assert classifier.labels == LABELS
-    assert np.mean(verdicts(classifier, sightings) == np.repeat(LABELS, 25)) > 0.7
+    assert np.mean(verdicts(classifier, sightings) == np.repeat(LABELS, 25)) > 0.8
     assert classifier.network_seconds > 0
+
+
+@pytest.mark.parametrize("label, floor", [("airplane", 0.75), ("bird", 0.75), ("drone", 0.6), ("helicopter", 0.5)])
+def test_it_knows_drawn_flights_by_their_motion_alone(label, floor):
+    motion, rng = Bundle.open("fast").manifest.classifier.motion, np.random.default_rng(1234)
+    said = [LABELS[motion_logits(flight(label, rng)[-1], motion).argmax()] for _ in range(25)]
+    assert said.count(label) / len(said) >= floor
 
 
 def test_raw_counts_are_classified_as_video_is(classifier, sightings):

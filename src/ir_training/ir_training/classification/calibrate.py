@@ -16,8 +16,8 @@ MIN_CLIPS = 3  # of each class; fewer say more about those flights than about th
 JITTER = 0.25  # of each feature's spread: other days bring other winds, ranges and cameras
 SAMPLES, DECAY = 20_000, 0.002
 PRODUCTS = 0.3  # how freely the weight of a product of two features may grow, beside that of one feature
-AT_REST = 1.0
-DRAWN_SHARE = 0.4
+AT_REST = 1.0  # drawn flights and slowed ones show which classes stay in place
+DRAWN_SHARE = 0.4  # of a class that has drawn flights
 
 
 def fit_motion(

@@ -24,7 +24,7 @@ from ir_training.loop import BEST, fit
 
 CLIPS = (1, 4, 0)  # labelled ones of each class; 0 is all
 SEEDS = (0, 1, 2)
-FEW_STEPS = 0.25  # of the recipe's, when there are few clips
+FEW_STEPS = 0.2  # of the recipe's, when there are few clips
 SPLITS = ("validation", "test")
 
 Found = defaultdict[tuple[str, str, int], list[float]]  # the accuracy of each seed, by row, split and clips

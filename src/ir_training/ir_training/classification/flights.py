@@ -20,6 +20,7 @@ RATE = 30  # frames a second
 LOOK_EVERY = 15  # frames
 LENGTHS = (1.0, 20.0)  # pixels
 WING_BEATS, GLIDING = (2.5, 9.0), 0.4  # a second; the share of birds that hold their wings still
+SHAKEN, SHAKES = 0.4, (0.15, 3.0)  # the share of flights with camera shake that is not taken out, and its pixels
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ def flight(label: str, rng: Generator) -> Array:
     blur, gain, noise, level = rng.uniform(0.5, 0.9), rng.uniform(0.6, 2), _between(rng, (0.005, 0.06)), 0.0
     corners, cut = np.floor(path), rng.uniform(0.35, 0.65)  # the picture follows the target by whole pixels
     shifts = -np.diff(corners, axis=0, prepend=corners[:1])
+    if rng.random() < SHAKEN:
+        shifts += _between(rng, SHAKES) * np.diff([_wander(rng, len(times) + 1, 0.04) for _ in "xy"]).T
     trail, parts, found = Trail(GLINT_FEATURES), SHAPES[label][0](rng), []
     for frame, time in enumerate(times):
         parts = bird(np.random.default_rng(seed), wings[frame]) if stroke or (label == "bird" and not frame) else parts
