@@ -23,6 +23,7 @@ State = Literal["ok", "still", "frozen", "blank", "saturated"]
 FROZEN_AFTER = SECOND // 5  # shorter repeats are normal: 9 Hz cores and video encoders make them
 SATURATED_SHARE = 0.6
 FLOAT_LEVELS = 4096  # grey levels assumed between the quartiles of a float picture
+WILD = 1e5  # times the distance between those quartiles; a value further out would swamp the networks
 SENSORS = ((60, 80), (120, 160), (240, 320), (256, 320), (256, 336), (288, 384), (480, 640), (512, 640))
 WITH_TELEMETRY = {(height + rows, width) for height, width in SENSORS for rows in (1, 2, 3)} | {(516, 640), (124, 160)}
 
@@ -95,7 +96,8 @@ class Camera:
         if not repeat:
             self.defects.learn(pixels, self.noise)
         pixels = self.defects.repair(pixels)
-        step = step or _float_step(self._sample)
+        if pixels.dtype.kind == "f":
+            pixels, step = _tamed(pixels, self._sample, step)
         return Shot(self.name, frame.stamp_ns, pixels, step, ignore, self.noise, self.state, repeat)
 
     def _grey(self, pixels: Array) -> Array:
@@ -164,11 +166,15 @@ def _noise(pixels: Array, sample: Array, stride: int, step: float | None) -> flo
     return max(0.95 * spread, 0.3 * step if step else 1e-12)  # 0.95 gives sigma for Gaussian noise
 
 
-def _float_step(sample: Array) -> float | None:
-    """Not from the whole range, which one wild pixel sets, and never so fine that rounding would pass for contrast."""
+def _tamed(pixels: Array, sample: Array, step: float | None) -> tuple[Array, float | None]:
+    """A float picture without wild values, and its grey level. Its whole range would let one pixel set that."""
     ranked = np.sort(sample, None)
     low, high = float(ranked[len(ranked) // 4]), float(ranked[3 * len(ranked) // 4])
-    return max((high - low) / FLOAT_LEVELS, 4e-6 * max(-low, high), 1e-30) if low < high else None
+    if low == high:
+        return pixels, step
+    finest = max(4e-6 * max(-low, high), 1e-30)  # so that rounding does not pass for contrast
+    pixels = pixels.clip(np.float32(low - WILD * (high - low)), np.float32(high + WILD * (high - low)))
+    return pixels, step or max((high - low) / FLOAT_LEVELS, finest)
 
 
 def _without_holes(pixels: Array, ignore: Array | None) -> tuple[Array, Array | None]:

@@ -42,11 +42,11 @@ class Findings:
 
 
 class Detector:
-    def __init__(self, rig: Rig, segmenter: Segmenter, config: FusionConfig) -> None:
+    def __init__(self, rig: Rig, segmenter: Segmenter, config: FusionConfig, stills: bool = False) -> None:
         self.rig, self.segmenter = rig, segmenter
         self.views = ViewFusion(rig, config)
         self._sizes = AllSizes(segmenter)
-        self._group = AlignedGroup(rig)
+        self._group = AlignedGroup(rig, stills)
         self._since_displaced = SOLO_EVERY  # sets
 
     @property

@@ -45,7 +45,7 @@ class Pipeline:
         self.backend = open_backend(self.config.backend, self.config.threads)
         try:
             self._classifier = classifier or Classifier(self.bundle, self.backend)
-            self.detector = Detector(self.rig, Segmenter(self.bundle, self.backend), self.config.fusion)
+            self.detector = Detector(self.rig, Segmenter(self.bundle, self.backend), self.config.fusion, stills)
         except BaseException:
             self.close()
             raise
@@ -138,7 +138,7 @@ class Pipeline:
             self.config = replace(self.config, cameras=(*self.cameras, *new))
             self.cameras.update((name, Camera(name, self.config.camera(name))) for name in new)
             self.rig = Rig(self.config)
-            self.detector = Detector(self.rig, self.detector.segmenter, self.config.fusion)
+            self.detector = Detector(self.rig, self.detector.segmenter, self.config.fusion, self._stills)
             self.tune(self.config)
         return [by_camera[name] for name in self.cameras if name in by_camera]
 

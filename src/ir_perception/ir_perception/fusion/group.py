@@ -12,9 +12,9 @@ log = logging.getLogger(__name__)
 
 
 class AlignedGroup:
-    def __init__(self, rig: Rig) -> None:
+    def __init__(self, rig: Rig, stills: bool = False) -> None:
         self.fusion: PixelFusion | None = None
-        self._rig = rig
+        self._rig, self._stills = rig, stills
         self._shapes: dict[str, tuple[int, ...]] = {}
         self._built: object = None
 
@@ -28,7 +28,8 @@ class AlignedGroup:
             self._built, self.fusion = state, None
             shapes = {name: self._shapes[name] for name in aligned if name in self._shapes}
             try:
-                self.fusion = PixelFusion(Canvas(shapes, {name: self._rig.mapping(name) for name in shapes}))
+                canvas = Canvas(shapes, {name: self._rig.mapping(name) for name in shapes})
+                self.fusion = PixelFusion(canvas, self._stills)
             except UnfitError as error:
                 log.warning("%s: %s, so each is reported on its own.", ", ".join(shapes), error)
         return self.fusion.blend(group) if self.fusion else None

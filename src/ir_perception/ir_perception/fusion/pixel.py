@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 CHECK_EVERY = SECOND // 2
 DRIFT = 1.15  # weights within this factor of the last ones reuse their maps
-GRADE = 1.1  # maps are made for weights rounded to powers of this
+GRADE = 1.1  # stills' weights are rounded to powers of this, so that they share maps whatever their order
 LAST_RESORT = 1e-4  # the weight of a blurred or saturated camera, which counts only where no other sees
 
 
@@ -37,8 +37,8 @@ class Blend:
 
 
 class PixelFusion:
-    def __init__(self, canvas: Canvas) -> None:
-        self.canvas = canvas
+    def __init__(self, canvas: Canvas, stills: bool = False) -> None:
+        self.canvas, self._stills = canvas, stills
         self._levels = Levels(canvas)
         self._layers = np.empty((len(canvas.shapes), *canvas.shape), np.float32)
         self._maps: dict[tuple[str, ...], tuple[Array, list[Array]]] = {}
@@ -46,12 +46,13 @@ class PixelFusion:
         self.reset()
 
     def reset(self) -> None:
-        """Forgets what earlier sets showed. Maps are kept, but serve again only where they would be made the same."""
+        """Forgets what earlier sets showed."""
         self.agreement = Agreement()
         self.weights: dict[str, float] = {}  # in the last set; they sum to 1
         self._levels.reset()
         self._checked: int | None = None
-        self._current: set[tuple[str, ...]] = set()  # the groups of cameras whose maps have served since
+        if not self._stills:
+            self._maps.clear()
 
     def blend(self, shots: Sequence[Shot]) -> Blend:
         """Leaves out repeated pictures while others are new, and the cameras in `agreement.misaligned`."""
@@ -93,14 +94,12 @@ class PixelFusion:
 
     def _weight_maps(self, cameras: tuple[str, ...], weights: Array) -> list[Array]:
         known = self._maps.pop(cameras, None)
-        rounded = GRADE ** np.rint(np.log(weights / weights.max()) / np.log(GRADE))
-        rounded /= rounded.sum()
-        wanted, drift = (weights, DRIFT) if cameras in self._current else (rounded, 1.0)
-        if known is None or np.abs(np.log(known[0] / wanted)).max() > np.log(drift):
-            maps = [self.canvas.coverage[name] * np.float32(w) for name, w in zip(cameras, rounded, strict=True)]
+        if self._stills:
+            weights = GRADE ** np.rint(np.log(weights / weights.max()) / np.log(GRADE))
+        if known is None or np.abs(np.log(known[0] / weights)).max() > (0 if self._stills else np.log(DRIFT)):
+            maps = [self.canvas.coverage[name] * np.float32(w) for name, w in zip(cameras, weights, strict=True)]
             total = np.sum(maps, 0)
-            known = rounded, [each / total for each in maps]
-        self._current.add(cameras)
+            known = weights, [each / total for each in maps]
         # Two are kept, since a slow camera is in some sets and not in others.
         self._maps = {**dict(list(self._maps.items())[-1:]), cameras: known}
         return known[1]
