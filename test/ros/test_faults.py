@@ -108,8 +108,9 @@ def test_a_camera_on_another_clock_is_left_out_and_its_offset_named(node):
 
 def test_a_frozen_camera_is_shown_and_its_return_raises_no_burst(node):
     (track,), picture = tracks(latest(node)), sky([SPOT, (120, 100)])
-    until(node, changed(node.sets, "b", lambda _: {"pixels": picture}), says(node, "b", "frozen"))
-    assert (node.statuses["b"].level, [target.votes for target in latest(node).targets]) == (WARN, [2])
+    frozen = changed(node.sets, "b", lambda _: {"pixels": picture})
+    until(node, frozen, says(node, "b", "frozen"))
+    assert (node.statuses["b"].level, [target.votes for target in step(node, next(frozen)).targets]) == (WARN, [2])
     for frames in islice(changed(node.sets, "b", lambda frame: {"pixels": frame.pixels + 150}), 10):
         assert [(target.track, target.votes) for target in step(node, frames).targets] == [(track, 3)]
 
@@ -118,9 +119,9 @@ def test_an_empty_sky_gives_empty_arrays_and_a_blank_camera_an_error(node):
     for index, frames in enumerate(islice(node.sets, 10)):
         empty = [replace(frame, pixels=sky([], (index, k))) for k, frame in enumerate(frames)]
         assert list(step(node, empty).targets) == []
-    blank = np.full((128, 160), 8000, np.uint16)
-    until(node, changed(node.sets, "a", lambda _: {"pixels": blank}), says(node, "a", "blank"))
-    assert (node.statuses["a"].level, [target.votes for target in latest(node).targets]) == (ERROR, [2])
+    blank = changed(node.sets, "a", lambda _: {"pixels": np.full((128, 160), 8000, np.uint16)})
+    until(node, blank, says(node, "a", "blank"))
+    assert (node.statuses["a"].level, [target.votes for target in step(node, next(blank)).targets]) == (ERROR, [2])
 
 
 def test_an_uncalibrated_camera_info_costs_only_the_geometry(node):
