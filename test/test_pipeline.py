@@ -10,6 +10,7 @@ import pytest
 from ir_perception import Config, Frame, InputError, Pipeline
 from ir_perception.camera import Camera
 from ir_perception.config import CameraConfig
+from ir_perception.simulation.sprites import draw, sprite
 from scenes import frame_set, place, sky, stamp
 
 SPOT = (70, 40)
@@ -195,6 +196,17 @@ def test_a_large_warm_patch_is_a_target_only_if_it_moves(speed, count):
         frames = frame_set(index, [(200 + speed * index, 200)], "a", size=(640, 512), spread=16)
         targets = pipeline.process(frames).targets
     assert [target.views[0].w > 30 for target in targets] == [True] * count
+
+
+def test_a_large_craft_that_hovers_from_the_start_is_a_target_and_the_sun_is_none(stills):
+    pixels, (y, x) = sky([], size=(640, 512)).astype(np.float32), np.ogrid[:512, :640]
+    pixels += 2000 / np.maximum(np.hypot(x - 500, y - 100) / 16, 1) ** 2 + 6000 * (np.hypot(x - 500, y - 100) < 16)
+    draw(pixels, sprite("drone", 50), 150, 350, 200)
+    np.testing.assert_allclose(found(stills, pixels.astype(np.uint16)), [(150, 350)], atol=6)
+
+
+def test_a_cold_target_is_found(stills):
+    np.testing.assert_allclose(found(stills, 16383 - sky([SPOT])), [SPOT], atol=0.6)
 
 
 def test_reaching_the_window_limit_is_reported(stills):

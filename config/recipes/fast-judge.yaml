@@ -1,4 +1,4 @@
-# The second of the shipped segmenter's two recipes: adds the judge to what fast-scout.yaml left in runs/scout.
+# The second of the shipped segmenter's three recipes: adds the judge to what fast-scout.yaml left in runs/scout.
 task: segmenter
 start: runs/scout/best.safetensors
 design:

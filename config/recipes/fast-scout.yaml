@@ -1,4 +1,4 @@
-# The first of the shipped segmenter's two recipes: teaches the first release's scout cold targets, and keeps the rest.
+# The first of the shipped segmenter's three recipes: teaches the first release's scout cold targets, and keeps the rest.
 # Run it in the repository's root. --data is the folder that holds the five public sets.
 task: segmenter
 start: test/formats/0.1.0/segmenter.safetensors

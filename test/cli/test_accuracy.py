@@ -8,7 +8,7 @@ import pytest
 
 from ir_perception.evaluation.masks import score_mask
 
-FLOORS = {"IRSTD-1k": (63, 92, 25), "NUDT-SIRST": (83.5, 96, 6), "NUAA-SIRST": (72, 93, 10)}
+FLOORS = {"IRSTD-1k": (67.5, 92, 25), "NUDT-SIRST": (81.8, 95.3, 18), "NUAA-SIRST": (72, 93.5, 14)}
 
 
 @pytest.mark.parametrize("name", FLOORS)

@@ -36,7 +36,7 @@ def test_halmstad(data, blobs_of):
             blobs = blobs_of(image)
             tally(plain, blobs, boxes)
             tally(masked, blobs_of(image, ignore) if ignore.any() else blobs, boxes)
-    for name, count, least, most in (("no masks", plain, 0.92, 0.55), ("ignore masks", masked, 0.9, 0.55)):
+    for name, count, least, most in (("no masks", plain, 0.89, 0.55), ("ignore masks", masked, 0.88, 0.25)):
         found, strays = count["found"] / count["targets"], count["strays"] / count["frames"]
         print(f"Halmstad, {name}: {100 * found:.1f}% found, {strays:.3f} strays a frame")
         assert found >= least
@@ -55,4 +55,4 @@ def tally(count, blobs, boxes):
 def test_scenes_with_no_target(data, blobs_of):
     counts = [len(blobs_of(image)) for image in pictures(data / "empty-scenes", "images")]
     print(f"Empty scenes: {sum(counts) / len(counts):.2f} a picture")
-    assert sum(counts) / len(counts) <= 3.5
+    assert sum(counts) / len(counts) <= 1.6

@@ -83,3 +83,10 @@ def test_fifty_targets_are_all_found_and_a_tighter_limit_is_reported(segmenter, 
     monkeypatch.setattr(segmenter, "max_windows", 20)
     (result,) = segmenter.segment([Picture(frame(spots))])
     assert (len(result.blobs), result.windows, result.truncated) == (20, 20, True)
+
+
+def test_a_flock_of_a_thousand_is_reported_as_more_than_the_limit(segmenter):
+    spots = np.random.default_rng(1).integers(2, (637, 509), (1000, 2))
+    (result,) = segmenter.segment([Picture(frame(spots))])
+    assert result.truncated
+    assert len(result.blobs) > 100

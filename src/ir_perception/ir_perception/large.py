@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -18,14 +19,17 @@ MIN_SIDE = 32  # of a shrunken picture
 MIN_SIZE = 24  # pixels; smaller ones are for the full picture to find
 ISOLATED = 8.0  # contrast over the spread of its surroundings
 MARGIN = 1.5  # pixels around a box that still belong to it
+SHARP = 0.25  # the step across an outline, over the blob's contrast
 MOVED = 4.0  # pixels
+SURE, REJECTED = 0.9, 0.2  # the judge's scores for the whole outline, at full size
 
 
 class AllSizes:
     """A segmenter's results, with the large targets added.
 
     Shrunken, a roof or a warm patch of ground looks like a target too. So one counts only if it was a target in the set
-    before, or if it stands alone and has either moved or been found in part at full size.
+    before, or if it stands alone and is not rejected by the judge, and then has moved, or was found in part at full
+    size, or has a sharp outline that the judge is sure of.
     """
 
     def __init__(self, segmenter: Segmenter) -> None:
@@ -45,14 +49,14 @@ class AllSizes:
         for k, coarse in zip(small, results[len(pictures) :], strict=True):
             for blob in coarse.blobs:
                 if max(blob.w, blob.h) * SHRINK >= MIN_SIZE / 2:
-                    watched[names[k]] += self._add(results[k], pictures[k].pixels, blob, names[k])
+                    watched[names[k]] += self._add(results[k], pictures[k], blob, names[k])
         self._watched, self._before = watched, {name: [] for name in names}
         for name, result in zip(names, results, strict=False):
             result.blobs = _without_specks(result.blobs)
             self._before[name] += result.blobs
         return results[: len(pictures)]
 
-    def _add(self, result: Segmentation, pixels: Array, coarse: Blob, name: str) -> list[Blob]:
+    def _add(self, result: Segmentation, picture: Picture, coarse: Blob, name: str) -> list[Blob]:
         """Puts a large target in place of its pieces. Returns it instead if it is to be watched for motion."""
         mask = coarse.mask.repeat(SHRINK, 0).repeat(SHRINK, 1)
         x, y = ((each + 0.5) * SHRINK - 0.5 for each in (coarse.x, coarse.y))
@@ -60,17 +64,22 @@ class AllSizes:
         if any(rough.covers(blob, MARGIN) and 2 * blob.mask.size > mask.size for blob in result.blobs):
             return []
         sign = -1.0 if coarse.cold else 1.0
-        blob = outline(pixels, rough, sign, 0.0)
+        blob = outline(picture.pixels, rough, sign, 0.0)
         if blob.mask.size > 4 * mask.size:  # the outline has run into the scenery
             blob = rough
         if max(blob.w, blob.h) < MIN_SIZE:
             return []
         kept, least = [each for each in result.blobs if not blob.covers(each, MARGIN)], max(MIN_SIZE, *mask.shape) / 1.5
         if not any(rough.covers(each, MARGIN) and max(each.w, each.h) > least for each in self._before.get(name, ())):
-            if blob is rough or not _stands_alone(pixels, blob, sign):
+            if blob is rough or not _stands_alone(picture.pixels, blob, sign):
+                return []
+            opinion = self._segmenter.second_opinion(picture, replace(blob, cold=coarse.cold))
+            if opinion is not None and opinion < REJECTED:  # the sun, as a rule
                 return []
             first = next((each for each in self._watched.get(name, ()) if blob.covers(each, MARGIN)), blob)
-            if len(kept) == len(result.blobs) and math.hypot(blob.x - first.x, blob.y - first.y) < MOVED:
+            is_still = math.hypot(blob.x - first.x, blob.y - first.y) < MOVED
+            is_sure = (opinion or 0) >= SURE and _is_sharp(picture.pixels, blob, sign)
+            if not is_sure and len(kept) == len(result.blobs) and is_still:
                 return [first]
         result.blobs = sorted([blob, *kept], key=lambda each: -each.score)
         result.faint = [each for each in result.faint if not blob.covers(each, MARGIN)]
@@ -91,6 +100,17 @@ def _stands_alone(pixels: Array, blob: Blob, sign: float) -> bool:
     window = pixels[probe.window]
     rim = np.concatenate([window[0], window[-1], window[:, 0], window[:, -1]])
     return sign * float((window * probe.kernel).sum()) > ISOLATED * float(rim.std())
+
+
+def _is_sharp(pixels: Array, blob: Blob, sign: float) -> bool:
+    """A small cloud fades out, where a craft has an edge."""
+    probe = Probe.around(blob, pixels.shape)
+    window, inside, kernel = pixels[probe.window], (probe.kernel > 0).view(np.uint8), np.ones((5, 5), np.uint8)
+    inner, outer = inside > cv2.erode(inside, kernel), cv2.dilate(inside, kernel) > inside
+    if not outer.any():
+        return False
+    step = float(window[inner].mean()) - float(window[outer].mean())
+    return sign * step > SHARP * sign * float((window * probe.kernel).sum())
 
 
 def _without_specks(blobs: list[Blob]) -> list[Blob]:

@@ -9,7 +9,7 @@ from ir_perception.errors import InferenceError
 from ir_perception.inference.base import Network, NetworkSpec
 
 TOLERANCE = 0.05  # of the range of the right answer
-FLOOR = -8.0  # the networks give logits, and all below this one mean the same: nothing there
+FLOOR = -5.0  # the networks give logits, and all below this one mean the same: nothing there
 FRAME = (256, 384)
 CONTRASTS = (0.5, 1.5, 3.0, 6.0, -2.0)
 

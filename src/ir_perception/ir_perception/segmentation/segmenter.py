@@ -49,6 +49,7 @@ class Segmenter:
         self._side = (spec.refiner.side if spec.refiner else None) or 0
         self._candidate = _logit(spec.decision.candidate)
         self.max_windows = max_windows  # for each picture
+        self.is_cascade = spec.refiner is not None
         self.threshold = spec.decision.threshold
         self.timings = dict.fromkeys(STAGES, 0.0)  # seconds of the last call; "networks" is part of the others
 
@@ -80,6 +81,15 @@ class Segmenter:
                 blobs = (blob for patch in own for blob in extract(*_visible(search.picture, *patch)))
                 search.result.blobs += [self._scored(blob, search) for blob in blobs]
         return frames, results
+
+    def second_opinion(self, picture: Picture, blob: Blob) -> float | None:
+        """The score that the judge gives a blob found by other means, or None if the bundle has no judge."""
+        if self._judge is None:
+            return None
+        with self._timed("judge"):
+            result = Segmentation([blob])
+            self._judge_all([normalise(picture.pixels, self._spec.contrast, picture.step)], [result])
+        return result.blobs[0].score
 
     def _scouted(self, pictures: Sequence[Picture]) -> tuple[list[Array], list[Array]]:
         """Each picture normalised, and the scout's logits for its cells. Pictures of one size are one batch."""

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from ir_perception.arrays import Array
 from ir_perception.blobs import Blob
 from ir_perception.evaluation.masks import MaskScore, paint, score_mask
+from ir_perception.large import AllSizes
 from ir_perception.segmentation import Picture, Segmenter
 from ir_training.data.items import TARGET, UNSURE, Labelled
 
@@ -15,8 +16,11 @@ Finder = Callable[[Array], list[Blob]]
 
 
 def finder_of(segmenter: Segmenter) -> Finder:
+    """A cascade gets the pipeline's search for targets larger than its windows."""
+
     def find(pixels: Array) -> list[Blob]:
-        (result,) = segmenter.segment([Picture(pixels)])
+        pictures = [Picture(pixels)]
+        (result,) = AllSizes(segmenter).segment(pictures, [""]) if segmenter.is_cascade else segmenter.segment(pictures)
         return result.blobs + result.faint
 
     return find
