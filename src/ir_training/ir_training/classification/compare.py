@@ -64,7 +64,7 @@ class Comparison:
 
     def run(self) -> None:
         """The cells with all clips come first, since they choose the start that is tried without branches."""
-        for clips in sorted(CLIPS):
+        for clips in reversed(CLIPS):
             for row, seed in product(ROWS, SEEDS):
                 if clips in row.clips:
                     self.fine_tune(row, clips, seed)
