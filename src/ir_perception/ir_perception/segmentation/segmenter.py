@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from ir_perception.bundle import Bundle
 
 MAX_WINDOWS = 64
+COLD_RIM = 8  # pixels at a picture's edge, where the scout sees cold spots that are not there
 JUDGED = 4  # blobs, at most, for each window of the limit
 STAGES = ("normalise", "scout", "refine", "judge", "blobs", "networks")
 
@@ -133,10 +134,13 @@ class Segmenter:
     def _spots(self, search: _Search) -> Array:
         """The (y, x) pixels that deserve a window: the scout's cells, hottest first, and then the hints."""
         picture, heat, cell, (height, width) = search.picture, search.heat, self._spec.cell, search.frame.shape
-        rows, columns = np.divmod(np.flatnonzero(heat > self._candidate), heat.shape[1])
+        least = _logit(self._spec.decision.cold_candidate) if search.cold else self._candidate
+        rows, columns = np.divmod(np.flatnonzero(heat > least), heat.shape[1])
         spots = np.stack([rows, columns], 1)[np.argsort(-heat[rows, columns], kind="stable")] * cell + cell // 2
         hints = [(round(y), round(x)) for x, y in picture.hints if -1 < x < width and -1 < y < height]
-        if hints and not search.cold:
+        if search.cold:
+            spots = spots[((spots >= COLD_RIM) & (spots < np.array([height, width]) - COLD_RIM)).all(axis=1)]
+        elif hints:
             spots = np.concatenate([spots, hints])
         if picture.ignore is not None and len(spots):
             around = np.arange(cell) - cell // 2

@@ -22,6 +22,7 @@ class Decision:
 
     threshold: float = setting(0.5, "The score at which a blob is a target.", 0, 1)
     candidate: float = setting(0.05, "The scout's probability at which a cell is refined.", 0.0001, 0.9999)
+    cold_candidate: float = setting(0.4, "The same, for a cold target.", 0.0001, 0.9999)
     scout_share: float = setting(0.5, "The scout's weight in a score; the refiner has the rest.", 0, 1)
     judge_share: float = setting(0.8, "The judge's weight in a score; the other two have the rest.", 0, 1)
     cold_doubt: float = setting(1.5, "Taken off the judge's logit for a cold blob: they are rarer than in training.", 0)
