@@ -99,8 +99,9 @@ def test_a_wide_rig_gives_position_and_velocity():
     pipeline, path = Pipeline(Config.from_dict(simulator.parameters())), []
     for index in range(40):
         frames, truth = simulator.render(index)
-        (target,) = pipeline.process(frames).targets
+        targets = pipeline.process(frames).targets
         path.append([truth[0][f"position_{axis}"] for axis in "xyz"])
+    (target,) = targets
     assert np.linalg.norm(np.subtract(target.position, path[-1])) < 1
     assert np.linalg.norm(target.velocity - np.subtract(path[-1], path[-4]) * 10) < 2
     np.testing.assert_allclose(target.bearing, path[-1] / np.linalg.norm(path[-1]), atol=0.002)

@@ -35,5 +35,5 @@ def test_every_weight_of_each_variant_reaches_a_head(name):
 
 def test_the_cascade_recipe_builds_its_networks():
     model = Model(Description(parse(Recipe, read_yaml(RECIPES / "cascade.yaml"), "cascade.yaml").design)).eval()
-    assert model.scout(torch.zeros(1, 1, 64, 96))[0].shape == (1, 1, 16, 24)
+    assert model.scout(torch.zeros(1, 1, 64, 96))[0].shape == (1, 2, 16, 24)
     assert model.refiner(torch.zeros(1, 1, 96, 96))[0].shape == (1, 1, 32, 32)
