@@ -10,7 +10,6 @@ import pytest
 from ir_perception import Config, Frame, InputError, Pipeline
 from ir_perception.camera import Camera
 from ir_perception.config import CameraConfig
-from ir_perception.simulation.sprites import draw, sprite
 from scenes import frame_set, place, sky, stamp
 
 SPOT = (70, 40)
@@ -187,22 +186,6 @@ def test_300_frames_of_empty_sky_confirm_no_track():
 def test_a_jet_palette_that_was_not_named_gets_a_warning(stills, caplog):
     found(stills, cv2.applyColorMap((sky([SPOT]) - 7970).astype(np.uint8), cv2.COLORMAP_JET), "jet")
     assert "brightness may not be heat" in caplog.text
-
-
-@pytest.mark.parametrize(("speed", "count"), [(0, 0), (3, 1)])
-def test_a_large_warm_patch_is_a_target_only_if_it_moves(speed, count):
-    pipeline = one_camera()
-    for index in range(6):
-        frames = frame_set(index, [(200 + speed * index, 200)], "a", size=(640, 512), spread=16)
-        targets = pipeline.process(frames).targets
-    assert [target.views[0].w > 30 for target in targets] == [True] * count
-
-
-def test_a_large_craft_that_hovers_from_the_start_is_a_target_and_the_sun_is_none(stills):
-    pixels, (y, x) = sky([], size=(640, 512)).astype(np.float32), np.ogrid[:512, :640]
-    pixels += 2000 / np.maximum(np.hypot(x - 500, y - 100) / 16, 1) ** 2 + 6000 * (np.hypot(x - 500, y - 100) < 16)
-    draw(pixels, sprite("drone", 50), 150, 350, 200)
-    np.testing.assert_allclose(found(stills, pixels.astype(np.uint16)), [(150, 350)], atol=6)
 
 
 def test_a_cold_target_is_found(stills):

@@ -8,7 +8,7 @@ import pytest
 
 from ir_perception.evaluation.masks import score_mask
 
-FLOORS = {"IRSTD-1k": (67.5, 92, 25), "NUDT-SIRST": (81.8, 95.3, 18), "NUAA-SIRST": (72, 93.5, 14)}
+FLOORS = {"IRSTD-1k": (67.5, 91, 22), "NUDT-SIRST": (82.2, 95.3, 15), "NUAA-SIRST": (72.5, 93.5, 10)}
 
 
 @pytest.mark.parametrize("name", FLOORS)

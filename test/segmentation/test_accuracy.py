@@ -55,4 +55,4 @@ def tally(count, blobs, boxes):
 def test_scenes_with_no_target(data, blobs_of):
     counts = [len(blobs_of(image)) for image in pictures(data / "empty-scenes", "images")]
     print(f"Empty scenes: {sum(counts) / len(counts):.2f} a picture")
-    assert sum(counts) / len(counts) <= 1.6
+    assert sum(counts) / len(counts) <= 1.3

@@ -7,7 +7,8 @@ FLOORS = {  # of 16 targets
     "Faint: 2 px at 8 sigma": 16,
     "Sun in view: 2 px at 40 sigma": 16,
     "Cold on warm ground: 6 px at -40 sigma": 16,
-    "Large: 25 px at 40 sigma": 14,
+    "Large: 25 px at 40 sigma": 15,
+    "Large: 50 px at 40 sigma": 12,
 }
 
 

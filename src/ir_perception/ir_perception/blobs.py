@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from ir_perception.arrays import Array
 
 
@@ -39,3 +41,4 @@ class Segmentation:
     faint: list[Blob] = field(default_factory=list)  # below it: evidence for a track, not detections
     windows: int = 0  # how many the refiner read
     truncated: bool = False  # the window limit left candidates unread
+    frame: Array = field(default_factory=lambda: np.zeros((0, 0), np.float32))  # the picture, normalised

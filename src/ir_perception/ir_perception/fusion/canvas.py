@@ -93,12 +93,12 @@ class Canvas:
             centre = (reach, reach)
         left, top = round(x - centre[0]), round(y - centre[1])
         if mask is blob.mask and 0 <= left <= width - mask.shape[1] and 0 <= top <= height - mask.shape[0]:
-            return Blob(x, y, left, top, mask, blob.score)
+            return Blob(x, y, left, top, mask, blob.score, blob.cold)
         mask = mask[max(-top, 0) : height - top, max(-left, 0) : width - left]
         dx, dy, w, h = cv2.boundingRect(mask.view(np.uint8)) if mask.size else (0, 0, 0, 0)
         if not w:
-            return Blob(x, y, round(x), round(y), np.ones((1, 1), bool), blob.score)
-        return Blob(x, y, max(left, 0) + dx, max(top, 0) + dy, mask[dy : dy + h, dx : dx + w], blob.score)
+            return Blob(x, y, round(x), round(y), np.ones((1, 1), bool), blob.score, blob.cold)
+        return Blob(x, y, max(left, 0) + dx, max(top, 0) + dy, mask[dy : dy + h, dx : dx + w], blob.score, blob.cold)
 
     def _sources(self, mapping: Mapping, reach: int) -> Array:
         """The camera's x and y for each pixel. Strip by strip, as a mapping's scratch arrays are many times larger."""

@@ -40,7 +40,8 @@ def outline(picture: Array, blob: Blob, sign: float, noise: float) -> Blob:
         if not any(leaks + leaks_far):
             mask = mask[y : y + h, x : x + w]
             ys, xs = mask.nonzero()
-            return Blob(left + float(xs.mean()), top + float(ys.mean()), left, top, mask.view(bool), blob.score)
+            centre = left + float(xs.mean()), top + float(ys.mean())
+            return Blob(*centre, left, top, mask.view(bool), blob.score, blob.cold)
     return blob
 
 

@@ -26,13 +26,13 @@ def normalise(pixels: Array, contrast: Contrast, step: float | None = None, out:
     stride = int((height * width / SAMPLES) ** 0.5) | 1  # odd, so that it does not lock on to a sensor's pattern
     sample = np.sort(np.abs(out[::stride, ::stride]), axis=None)
     quiet, busy = float(sample[len(sample) // 4]), float(sample[len(sample) * 19 // 20])
-    if step is None:
-        step = 1.0 if pixels.dtype.kind in "ui" else _float_step(pixels)
-    out *= np.float32(1 / max(contrast.quiet * quiet, contrast.busy * busy, contrast.levels * step))
+    out *= np.float32(1 / max(contrast.quiet * quiet, contrast.busy * busy, contrast.levels * grey_level(pixels, step)))
     return np.arcsinh(out, out=out)
 
 
-def _float_step(pixels: Array) -> float:
-    """A share of the range, but never so fine that float32's rounding would pass for contrast."""
+def grey_level(pixels: Array, step: float | None) -> float:
+    """`step` if it is known. For floats, a share of the range, but never so fine as float32's rounding."""
+    if step is not None or pixels.dtype.kind in "ui":
+        return 1.0 if step is None else step
     low, high = cv2.minMaxLoc(pixels)[:2]
     return max((high - low) / FLOAT_LEVELS, max(abs(low), abs(high)) * 4e-6, 1e-30)

@@ -33,7 +33,6 @@ class _Search:
     """The warm or the cold targets of one picture."""
 
     picture: Picture
-    frame: Array  # normalised
     heat: Array  # the scout's logits
     cold: bool
     result: Segmentation  # the picture's, which both searches add to
@@ -50,61 +49,58 @@ class Segmenter:
         self._side = (spec.refiner.side if spec.refiner else None) or 0
         self._candidate = _logit(spec.decision.candidate)
         self.max_windows = max_windows  # for each picture
-        self.is_cascade = spec.refiner is not None
+        self.is_cascade, self.has_judge = spec.refiner is not None, spec.judge is not None
         self.threshold = spec.decision.threshold
         self.timings = dict.fromkeys(STAGES, 0.0)  # seconds of the last call; "networks" is part of the others
 
     def segment(self, pictures: Sequence[Picture]) -> list[Segmentation]:
         """The blobs of each picture."""
-        frames, results = self.propose(pictures)
-        with self._timed("judge"):
-            self._judge_all(frames, results)
-        with self._timed("blobs"):
+        results = self.propose(pictures)
+        with self.timed("judge"):
+            self._judge_all(results)
+        with self.timed("blobs"):
             for result in results:
                 result.faint = merged([blob for blob in result.blobs if blob.score < self.threshold])
                 result.blobs = merged([blob for blob in result.blobs if blob.score >= self.threshold])
         return results
 
-    def propose(self, pictures: Sequence[Picture]) -> tuple[list[Array], list[Segmentation]]:
-        """Each picture normalised, and all its blobs, however faint, before the judge has seen them."""
+    def propose(self, pictures: Sequence[Picture]) -> list[Segmentation]:
+        """All the blobs of each picture, however faint, before the judge has seen them."""
         self.timings = dict.fromkeys(STAGES, 0.0)
         frames, heats = self._scouted(pictures)
-        results = [Segmentation() for _ in pictures]
+        results = [Segmentation(frame=frame) for frame in frames]
         searches = [
-            _Search(picture, frame, plane, cold, result)
-            for picture, frame, heat, result in zip(pictures, frames, heats, results, strict=True)
+            _Search(picture, plane, cold, result)
+            for picture, heat, result in zip(pictures, heats, results, strict=True)
             for plane, cold in zip(heat, (False, True), strict=False)
         ]
-        with self._timed("refine"):
+        with self.timed("refine"):
             patches = self._refined(searches)
-        with self._timed("blobs"):
+        with self.timed("blobs"):
             for search, own in zip(searches, patches, strict=True):
                 blobs = (blob for patch in own for blob in extract(*_visible(search.picture, *patch)))
                 search.result.blobs += [self._scored(blob, search) for blob in blobs]
-        return frames, results
+        return results
 
-    def second_opinion(self, picture: Picture, blob: Blob) -> float | None:
-        """The score that the judge gives a blob found by other means, or None if the bundle has no judge."""
-        if self._judge is None:
-            return None
-        with self._timed("judge"):
-            result = Segmentation([blob])
-            self._judge_all([normalise(picture.pixels, self._spec.contrast, picture.step)], [result])
-        return result.blobs[0].score
+    def second_opinion(self, result: Segmentation, blob: Blob) -> float:
+        """The score of a blob that was found by other means in the result's picture, once any judge has seen it."""
+        own = Segmentation([blob], frame=result.frame)
+        self._judge_all([own])
+        return own.blobs[0].score
 
     def _scouted(self, pictures: Sequence[Picture]) -> tuple[list[Array], list[Array]]:
         """Each picture normalised, and the scout's logits for its cells. Pictures of one size are one batch."""
         spec, frames, heats = self._spec, {}, {}
         for height, width in {picture.pixels.shape for picture in pictures}:
             members = [k for k, picture in enumerate(pictures) if picture.pixels.shape == (height, width)]
-            with self._timed("normalise"):
+            with self.timed("normalise"):
                 padded = (height + -height % spec.multiple, width + -width % spec.multiple)
                 batch = np.empty((len(members), 1, *padded), np.float32)
                 for k, plane in zip(members, batch[:, 0], strict=True):
                     frames[k] = normalise(pictures[k].pixels, spec.contrast, pictures[k].step, plane[:height, :width])
                     if padded != (height, width):
                         plane[:] = np.pad(frames[k], ((0, padded[0] - height), (0, padded[1] - width)), "reflect")
-            with self._timed("scout"):
+            with self.timed("scout"):
                 for k, heat in zip(members, self._run(self._scout, batch), strict=True):
                     heats[k] = heat[:, : -(-height // spec.cell), : -(-width // spec.cell)]
         return [frames[k] for k in sorted(frames)], [heats[k] for k in sorted(heats)]
@@ -118,13 +114,13 @@ class Segmenter:
             corners, truncated = windows.choose(self._spots(search), size, self.max_windows - search.result.windows)
             search.result.windows += len(corners)
             search.result.truncated |= truncated
-            chosen.append([windows.inside(corner, size, search.frame.shape) for corner in corners])
+            chosen.append([windows.inside(corner, size, search.picture.pixels.shape) for corner in corners])
         places = [(search, *corner) for search, corners in zip(searches, chosen, strict=True) for corner in corners]
         if not places:
             return [[] for _ in searches]
         batch, margin = np.zeros((len(places), 1, self._side, self._side), np.float32), (self._side - size) // 2
         for (search, top, left), plane in zip(places, batch[:, 0], strict=True):
-            windows.cut(search.frame, top - margin, left - margin, plane)
+            windows.cut(search.result.frame, top - margin, left - margin, plane)
             if search.cold:  # the refiner knows only warm targets
                 np.negative(plane, out=plane)
         answers = _sigmoid(self._run(self._refiner, batch)[:, 0])
@@ -133,7 +129,8 @@ class Segmenter:
 
     def _spots(self, search: _Search) -> Array:
         """The (y, x) pixels that deserve a window: the scout's cells, hottest first, and then the hints."""
-        picture, heat, cell, (height, width) = search.picture, search.heat, self._spec.cell, search.frame.shape
+        picture, heat, cell = search.picture, search.heat, self._spec.cell
+        height, width = picture.pixels.shape
         least = _logit(self._spec.decision.cold_candidate) if search.cold else self._candidate
         rows, columns = np.divmod(np.flatnonzero(heat > least), heat.shape[1])
         spots = np.stack([rows, columns], 1)[np.argsort(-heat[rows, columns], kind="stable")] * cell + cell // 2
@@ -160,14 +157,14 @@ class Segmenter:
         score = _mixed(blob.score, scout, share) * math.exp(min(scout - self._candidate, 0) / 2)
         return replace(blob, score=score, cold=search.cold)
 
-    def _judge_all(self, frames: list[Array], results: list[Segmentation]) -> None:
+    def _judge_all(self, results: list[Segmentation]) -> None:
         """Mixes the judge's logit into each score. Past the limit, a picture's weakest blobs keep their own."""
         if self._judge is None:
             return
         cases = []
-        for frame, result in zip(frames, results, strict=True):
+        for result in results:
             result.blobs.sort(key=lambda blob: -blob.score)
-            cases += [(frame, result.blobs, k) for k in range(min(len(result.blobs), JUDGED * self.max_windows))]
+            cases += [(result.frame, result.blobs, k) for k in range(min(len(result.blobs), JUDGED * self.max_windows))]
         if not cases:
             return
         batch = np.empty((len(cases), judge.CHANNELS, judge.SIDE, judge.SIDE), np.float32)
@@ -179,11 +176,12 @@ class Segmenter:
             blobs[k] = replace(blob, score=score)
 
     def _run(self, network: Network, batch: Array) -> Array:
-        with self._timed("networks"):
+        with self.timed("networks"):
             return network(batch)
 
     @contextmanager
-    def _timed(self, stage: str) -> Iterator[None]:
+    def timed(self, stage: str) -> Iterator[None]:
+        """Adds to the last call's `timings`."""
         began = time.perf_counter()
         yield
         self.timings[stage] += time.perf_counter() - began

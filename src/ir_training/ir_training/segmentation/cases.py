@@ -1,6 +1,6 @@
 """The judge's examples: what the scout and refiner propose in training crops, and whether each is a target."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,8 +10,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from ir_perception.arrays import Array
+from ir_perception.blobs import Blob
 from ir_perception.bundle import FORMAT, Bundle, Manifest
 from ir_perception.inference import open_backend
+from ir_perception.large.outlines import MIN_SIZE, enlarged, outlined, shrunken
+from ir_perception.large.plateaus import plateaus
 from ir_perception.segmentation import Picture, Segmenter, judge
 from ir_training.segmentation.in_torch import TorchBackend
 from ir_training.segmentation.model import Model, onnx_into
@@ -20,6 +24,7 @@ from ir_training.segmentation.polarity import by_polarity
 SIDE, AT_ONCE = 256, 12  # of the crops
 MAX_EACH = 4  # true and false ones of a crop, so that a flock or one bad texture does not outweigh the rest
 CANDIDATE = 0.02  # below the product's, for more mistakes to learn from
+FILLED = 0.3  # the share of a large blob that a target must fill: a bird does not make its cloud a target
 DOUBT = 0.02  # the labels miss some targets, and mark some that cannot be seen
 
 Batch = tuple[Tensor, Tensor, Tensor]  # the networks' input, the target mask, and 1 where it counts
@@ -35,13 +40,14 @@ class Cases:
         for _ in range(0, crops, AT_ONCE):
             image, true, known = draw(AT_ONCE, SIDE)
             labels = torch.cat([by_polarity(image, true) if about.design.cold else true, 1 - known], 1).bool().cpu()
-            frames, results = segmenter.propose([Picture(z, 1.0) for z in image[:, 0].sinh().cpu().numpy()])
-            for frame, result, own in zip(frames, results, labels.numpy(), strict=True):
+            pictures = [Picture(z, 1.0) for z in image[:, 0].sinh().cpu().numpy()]
+            for (frame, blobs), own in zip(_proposals(segmenter, pictures), labels.numpy(), strict=True):
                 room = [MAX_EACH, MAX_EACH]
-                for blob in (result.blobs[k] for k in torch.randperm(len(result.blobs)).tolist()):
-                    under = own[:, blob.top : blob.top + blob.h, blob.left : blob.left + blob.w][:, blob.mask].any(1)
-                    truth = bool(under[int(blob.cold)])
-                    if (truth or not under[-1]) and room[truth]:
+                for blob in (blobs[k] for k in torch.randperm(len(blobs)).tolist()):
+                    under = own[:, blob.top : blob.top + blob.h, blob.left : blob.left + blob.w][:, blob.mask].mean(1)
+                    least = FILLED if max(blob.w, blob.h) >= MIN_SIZE else 0
+                    truth = bool(under[int(blob.cold)] > least)
+                    if (truth or under[-1] <= least) and room[truth]:
                         room[truth] -= 1
                         judge.views(frame, blob, planes)
                         views.append(planes.astype(np.float16))
@@ -57,6 +63,14 @@ class Cases:
             views = torch.where(torch.rand(count, 1, 1, 1, device=pick.device) < 0.5, change(views), views)
         logits = network(views.float()).float().flatten()
         return F.binary_cross_entropy_with_logits(logits, self._truths[pick] * (1 - DOUBT) + DOUBT / 2)
+
+
+def _proposals(segmenter: Segmenter, pictures: list[Picture]) -> Iterator[tuple[Array, list[Blob]]]:
+    """Each picture normalised, with the networks' blobs and the large outlines that the pipeline would ask about."""
+    for picture, result in zip(pictures, segmenter.propose(pictures), strict=True):
+        roughs = [enlarged(blob) for blob in plateaus(shrunken(picture))]
+        outlines = [blob for rough in roughs if (blob := outlined(picture, rough)) is not rough]
+        yield result.frame, result.blobs + [blob for blob in outlines if max(blob.w, blob.h) >= MIN_SIZE]
 
 
 def _proposer(model: Model, device: torch.device) -> Segmenter:

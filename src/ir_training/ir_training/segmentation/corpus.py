@@ -11,7 +11,7 @@ import torch
 from ir_perception.arrays import Array
 from ir_perception.errors import InputError
 from ir_perception.segmentation.spec import Contrast
-from ir_training.data.items import TARGET, Item, Labelled
+from ir_training.data.items import TARGET, UNSURE, Item, Labelled
 from ir_training.data.layouts import find_items
 from ir_training.segmentation.pool import Prepared, prepare
 from ir_training.segmentation.recipe import DataSet, Framing, Recipe
@@ -71,6 +71,8 @@ def load(item: Item, framing: Framing) -> list[Labelled]:
     pictures = item.load()
     if framing.resize:
         pictures = [_resized(*picture, framing.resize) for picture in pictures]
+    if framing.scale < 1:
+        pictures = [_distant(*picture, framing.scale) for picture in pictures]
     if framing.window:
         pictures = [window for picture in pictures for window in _windows(*picture, framing.window)]
     return pictures
@@ -81,6 +83,17 @@ def _resized(pixels: Array, labels: Array, side: int) -> Labelled:
         cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA),
         cv2.resize(labels, (side, side), interpolation=cv2.INTER_NEAREST_EXACT),
     )
+
+
+def _distant(pixels: Array, labels: Array, scale: float) -> Labelled:
+    """A target keeps a pixel, however small it becomes."""
+    size = tuple(max(round(side * scale), 1) for side in labels.shape[::-1])
+    small, target, marked = (
+        cv2.resize(plane, size, interpolation=cv2.INTER_AREA)
+        for plane in (pixels, np.float32(labels == TARGET), np.float32(labels > 0))
+    )
+    core = 2 * target > cv2.dilate(target, np.ones((3, 3), np.uint8))
+    return small, np.where(core, TARGET, UNSURE * (marked > 0)).astype(np.uint8)
 
 
 def _windows(pixels: Array, labels: Array, side: int) -> Iterator[Labelled]:

@@ -154,7 +154,8 @@ class SegmenterLearner(Learner):
         for part, score in zip(parts, by_threshold[best], strict=True):
             own = {"iou": score.iou, "pd": score.pd} if score.targets else {}
             own["false"] = score.false_blobs / max(score.pictures, 1)
-            figures |= {name if part.folder == "." else f"{part.folder}/{name}": value for name, value in own.items()}
+            title = part.folder + (f" x{part.scale}" if part.scale < 1 else "")
+            figures |= {name if title == "." else f"{title}/{name}": value for name, value in own.items()}
         return figures
 
     def save(self, model: Model, path: Path) -> None:

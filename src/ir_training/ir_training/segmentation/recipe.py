@@ -13,6 +13,7 @@ class Framing:
     """How pictures are changed as they are read, for training and for scoring alike."""
 
     resize: int | None = setting(None, "Resize each picture to this many pixels a side.", 32)
+    scale: float = setting(1.0, "Shrink each picture to this share of its size, as if from farther off.", 0.1, 1)
     window: int | None = setting(None, "Keep only a window of this side around each target, for a cheap study.", 32)
 
 
