@@ -88,7 +88,8 @@ def test_a_real_clip_gives_its_labelled_target_and_detect_agrees(data, tmp_path)
         inside = [t for t in message.targets if x <= place(t)[0] + 0.5 <= x + w and y <= place(t)[1] + 0.5 <= y + h]
         hits += [(target.track, target.label, target.votes) for target in inside]
     assert len(hits) == 45
-    assert set(hits[10:]) == {(hits[-1][0], "drone", 3)}
+    assert {(track, votes) for track, _, votes in hits[10:]} == {(hits[-1][0], 3)}
+    assert {label for _, label, _ in hits[35:]} == {"drone"}  # it is 3 px long, so its motion must name it
 
     records = [
         (f"/{f.camera}/image_raw", f.stamp_ns, image_message(f.pixels, "mono16", f.stamp_ns)) for s in sets for f in s

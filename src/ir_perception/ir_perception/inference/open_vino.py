@@ -98,10 +98,10 @@ class OpenVinoBackend(Backend):
         def run(batch: Array) -> Array:
             # Inputs are copied: a request that once shared an array would write later inputs into it.
             if streams == 1 or len(batch) == 1:
-                return np.concatenate([requests[0].infer([item[None]])[0] for item in batch])
+                return np.concatenate([requests[0].infer(ov.Tensor(item[None]))[0] for item in batch])
             requests.extend(compiled.create_infer_request() for _ in range(len(batch) - len(requests)))
             for request, item in zip(requests, batch, strict=False):
-                request.start_async([item[None]])
+                request.start_async(ov.Tensor(item[None]))
             for request in requests[: len(batch)]:
                 request.wait()
             return np.concatenate([request.get_output_tensor().data for request in requests[: len(batch)]])

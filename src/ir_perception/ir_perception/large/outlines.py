@@ -38,12 +38,12 @@ def outlined(picture: Picture, rough: Blob) -> Blob:
     return rough if blob.mask.size > 4 * rough.mask.size else blob
 
 
-def stands_out(picture: Picture, blob: Blob) -> tuple[bool, bool]:
+def stands_out(picture: Picture, blob: Blob, least: float = ISOLATED) -> tuple[bool, bool]:
     """Whether the blob stands alone, and whether it also has an edge, as a craft does and a small cloud does not."""
     probe = Probe.around(blob, picture.pixels.shape)
     window = picture.pixels[probe.window] * np.float32(-1 if blob.cold else 1)
     contrast = float((window * probe.kernel).sum())
-    if contrast <= ISOLATED * float(np.concatenate([window[0], window[-1], window[:, 0], window[:, -1]]).std()):
+    if contrast <= least * float(np.concatenate([window[0], window[-1], window[:, 0], window[:, -1]]).std()):
         return False, False
     inside, kernel = (probe.kernel > 0).view(np.uint8), np.ones((5, 5), np.uint8)
     inner, outer = inside > cv2.erode(inside, kernel), cv2.dilate(inside, kernel) > inside

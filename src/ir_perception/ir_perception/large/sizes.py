@@ -15,6 +15,7 @@ MIN_SIDE = 32  # of a shrunken picture
 MARGIN = 1.5  # pixels around a box that still belong to it
 MOVED = 4.0  # pixels
 SURE = 0.95  # the judge's score for the whole outline, at full size
+HOPEFUL = 2.0  # a shrunken patch's contrast over the spread around it, from which it is worth outlining
 EXPLAINED = 0.6  # the share of a new outline that smaller targets must fill, to stay apart
 
 
@@ -46,7 +47,8 @@ class AllSizes:
                 for blob in found:
                     watched[names[k]] += self._add(results[k], pictures[k], enlarged(blob), names[k], True)
                 for blob in plateaus(small[k]) if self._segmenter.has_judge else ():
-                    watched[names[k]] += self._add(results[k], pictures[k], enlarged(blob), names[k], False)
+                    if stands_out(small[k], blob, HOPEFUL)[0]:
+                        watched[names[k]] += self._add(results[k], pictures[k], enlarged(blob), names[k], False)
             self._watched, self._before = watched, {name: [] for name in names}
             for name, result in zip(names, results, strict=False):
                 result.blobs = _without_specks(result.blobs)
