@@ -20,4 +20,4 @@ cp -r pyproject.toml README.md LICENSE src launch config "$work"
 "$venv/bin/pip" install -q --force-reinstall --no-deps "$work"/*.whl
 "$venv/bin/pip" uninstall -qy openvino
 "$venv/bin/python" -m pytest -q -p no:cacheprovider --deselect test/cli/test_accuracy.py \
-  test/{classification,cli,drawing,evaluation,fusion,geometry,intake,simulation,sources,tracking} test/test_{config,live,pipeline}.py
+  test/{classification,cli,drawing,evaluation,fusion,geometry,intake,simulation,sources,tracking} test/test_{config,large,live,pipeline}.py

@@ -89,7 +89,7 @@ def test_a_file_cut_short_is_refused(kind, share):
 
 
 def test_a_huge_picture_is_refused_from_its_header():
-    with pytest.raises(InputError, match="limit"):
+    with pytest.raises(InputError, match="30000x30000; each side"):
         decode_file(b"P5 30000 30000 255 ")
 
 
@@ -123,3 +123,12 @@ def test_it_agrees_with_cv_bridge(encoding, dtype):
     bridge = pytest.importorskip("cv_bridge", reason="cv_bridge is not installed").CvBridge()
     message = image_message(sky().astype(dtype), encoding)
     np.testing.assert_array_equal(decode_message(message), bridge.imgmsg_to_cv2(message))
+
+
+@pytest.mark.parametrize("highest", [270, 16383, 65535])
+@pytest.mark.parametrize("as_text", [False, True])
+def test_a_pgm_of_any_depth_keeps_its_counts(highest, as_text):
+    pixels = np.random.default_rng(0).integers(highest + 1, size=(60, 80), dtype=np.uint16)
+    body = " ".join(map(str, pixels.ravel())).encode() + b"\n" if as_text else pixels.astype(">u2").tobytes()
+    header = b"P%d\n# 9 9, from a camera\n80 60\n%d\n" % (2 if as_text else 5, highest)
+    np.testing.assert_array_equal(decode_file(header + body), pixels)

@@ -1,6 +1,7 @@
 """Pixels from image files and compressed images, at full depth. The content decides the format, never the name."""
 
 import io
+import re
 import warnings
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from ir_perception.errors import InputError
 from ir_perception.frames import check_size
 
 TIFF_WIDTH, TIFF_HEIGHT = 256, 257  # tags
+NETPBM_SIZE = re.compile(rb"P[1-6]" + rb"(?:\s|#[^\r\n]*[\r\n]){1,999}(\d{1,9})" * 2 + rb"\s")
 
 
 def decode_file(data: Any) -> Array:
@@ -63,6 +65,8 @@ def _decode(data: Any) -> Array | None:
         file.seek(tags.next)
         tags.load(file)
         check_size(tags[TIFF_WIDTH], tags[TIFF_HEIGHT])
+    elif size := NETPBM_SIZE.match(file.getvalue()):  # Humble's Pillow opens neither text nor 14-bit ones
+        check_size(*map(int, size.groups()))
     else:
         image = Image.open(file)
         check_size(*image.size)
