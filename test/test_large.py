@@ -45,7 +45,7 @@ def test_a_large_craft_that_hovers_from_the_start_is_a_target_and_the_sun_is_non
     pixels, (y, x) = empty_sky(), np.ogrid[:512, :640]
     pixels += 2000 / np.maximum(np.hypot(x - 500, y - 100) / 16, 1) ** 2 + 6000 * (np.hypot(x - 500, y - 100) < 16)
     draw(pixels, sprite(kind, width), 150, 350, 200)
-    np.testing.assert_allclose(found(pixels), [(150, 350)], atol=width / 8)
+    np.testing.assert_allclose(found(pixels), [(150, 350)], atol=0.12 * width)
 
 
 @pytest.mark.parametrize("gap", [15, 18, 21])

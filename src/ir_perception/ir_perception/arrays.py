@@ -1,4 +1,4 @@
-"""Names for the array types that the stages pass to each other."""
+"""The array type that the stages pass to each other, and the rim from which they measure a background."""
 
 from __future__ import annotations
 
@@ -10,3 +10,8 @@ if TYPE_CHECKING:
     Array = np.ndarray[Any, np.dtype[Any]]
 else:  # NumPy 1.21 cannot subscript ndarray
     Array = np.ndarray
+
+
+def rim_of(patch: Array) -> Array:
+    """The first and last rows and columns, end to end."""
+    return np.concatenate([patch[0], patch[-1], patch[:, 0], patch[:, -1]])

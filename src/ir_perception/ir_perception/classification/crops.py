@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from ir_perception.arrays import Array
+from ir_perception.arrays import Array, rim_of
 from ir_perception.blobs import Blob
 from ir_perception.classification.spec import CropSpec
 
@@ -18,7 +18,7 @@ def crop(pixels: Array, blob: Blob, spec: CropSpec) -> Array:
     Gain, offset and the sign of the contrast drop out, so counts, video and cold targets all look alike.
     """
     cells = resample(pixels, blob, spec)
-    rim = np.sort(np.concatenate([cells[0], cells[-1], cells[:, 0], cells[:, -1]]))
+    rim = np.sort(rim_of(cells))
     cells -= rim[len(rim) // 2]
     scale = spec.side / window(blob, spec)
     rows, columns = (

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ir_perception.arrays import Array
+from ir_perception.arrays import Array, rim_of
 from ir_perception.blobs import Blob
 
 MARGIN = 3  # pixels around a mask
@@ -34,7 +34,7 @@ def measure(pixels: Array, blob: Blob, stamp_s: float) -> Glint | None:
     inner = patch[blob.top - top : bottom - top, blob.left - left : right - left]
     if not inner.size:
         return None
-    rim = np.concatenate((patch[0], patch[-1], patch[:, 0], patch[:, -1]))
+    rim = rim_of(patch)
     rim.sort()
     sky = rim.item(len(rim) // 2)
     low, high = cv2.minMaxLoc(inner)[:2]

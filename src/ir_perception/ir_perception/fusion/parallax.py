@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from ir_perception.arrays import Array
+from ir_perception.arrays import Array, rim_of
 from ir_perception.blobs import Blob
 from ir_perception.fusion.contrast import Probe, surroundings
 
@@ -22,7 +22,7 @@ def outline(picture: Array, blob: Blob, sign: float, noise: float) -> Blob:
     for margin in (4 + size // 2, 12 + 2 * size, 64 + size):
         rows, columns = surroundings(blob, margin, picture.shape)
         patch = picture[rows, columns] * np.float32(sign)
-        rim = np.concatenate([patch[0], patch[-1], patch[:, 0], patch[:, -1]])
+        rim = rim_of(patch)
         patch -= np.partition(rim, len(rim) // 2)[len(rim) // 2]
         under = np.s_[blob.top - rows.start :, blob.left - columns.start :]
         peak = float(patch[under][: blob.h, : blob.w][blob.mask].max())

@@ -65,7 +65,7 @@ def _decode(data: Any) -> Array | None:
         file.seek(tags.next)
         tags.load(file)
         check_size(tags[TIFF_WIDTH], tags[TIFF_HEIGHT])
-    elif size := NETPBM_SIZE.match(file.getvalue()):  # Humble's Pillow opens neither text nor 14-bit ones
+    elif size := NETPBM_SIZE.match(file.getvalue()):  # Humble's Pillow cannot open those in text form
         check_size(*map(int, size.groups()))
     else:
         image = Image.open(file)

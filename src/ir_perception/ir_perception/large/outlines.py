@@ -5,6 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from ir_perception.arrays import rim_of
 from ir_perception.blobs import Blob
 from ir_perception.fusion.contrast import Probe
 from ir_perception.fusion.parallax import outline
@@ -43,7 +44,7 @@ def stands_out(picture: Picture, blob: Blob, least: float = ISOLATED) -> tuple[b
     probe = Probe.around(blob, picture.pixels.shape)
     window = picture.pixels[probe.window] * np.float32(-1 if blob.cold else 1)
     contrast = float((window * probe.kernel).sum())
-    if contrast <= least * float(np.concatenate([window[0], window[-1], window[:, 0], window[:, -1]]).std()):
+    if contrast <= least * float(rim_of(window).std()):
         return False, False
     inside, kernel = (probe.kernel > 0).view(np.uint8), np.ones((5, 5), np.uint8)
     inner, outer = inside > cv2.erode(inside, kernel), cv2.dilate(inside, kernel) > inside

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ir_perception.arrays import Array
+from ir_perception.arrays import Array, rim_of
 from ir_perception.blobs import Blob
 from ir_perception.segmentation import Picture
 from ir_perception.segmentation.normalise import grey_level
@@ -39,5 +39,5 @@ def plateaus(picture: Picture) -> list[Blob]:
 def _steepness(slope: Array, left: int, top: int, mask: Array, floor: float) -> float:
     bottom, right = top + mask.shape[0], left + mask.shape[1]
     window = slope[max(top - AROUND, 0) : bottom + AROUND, max(left - AROUND, 0) : right + AROUND]
-    rim = np.sort(np.concatenate([window[0], window[-1], window[:, 0], window[:, -1]]))
+    rim = np.sort(rim_of(window))
     return float(slope[top:bottom, left:right][mask].max()) / (float(rim[len(rim) * 3 // 4]) + floor)

@@ -62,10 +62,7 @@ class AllSizes:
         blob = outlined(picture, rough)
         if max(blob.w, blob.h) < MIN_SIZE:
             return []
-        pieces, least = (
-            [each for each in result.blobs if blob.covers(each, MARGIN)],
-            max(MIN_SIZE, rough.w, rough.h) / 1.5,
-        )
+        least = max(MIN_SIZE, rough.w, rough.h) / 1.5
         is_known = any(rough.covers(old, MARGIN) and max(old.w, old.h) > least for old in self._before.get(name, ()))
         if not (is_known and is_judged):
             is_alone, is_sharp = (False, False) if blob is rough else stands_out(picture, blob)
@@ -74,6 +71,7 @@ class AllSizes:
             blob = replace(blob, score=self._segmenter.second_opinion(result, blob))
             if blob.score < self._segmenter.threshold:
                 return []
+        pieces = [each for each in result.blobs if blob.covers(each, MARGIN)]
         if not is_known:
             if sum(each.mask.sum() for each in pieces) > EXPLAINED * blob.mask.sum():
                 return []

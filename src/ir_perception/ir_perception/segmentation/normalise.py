@@ -32,7 +32,9 @@ def normalise(pixels: Array, contrast: Contrast, step: float | None = None, out:
 
 def grey_level(pixels: Array, step: float | None) -> float:
     """`step` if it is known. For floats, a share of the range, but never so fine as float32's rounding."""
-    if step is not None or pixels.dtype.kind in "ui":
-        return 1.0 if step is None else step
+    if step is not None:
+        return step
+    if pixels.dtype.kind in "ui":
+        return 1.0
     low, high = cv2.minMaxLoc(pixels)[:2]
     return max((high - low) / FLOAT_LEVELS, max(abs(low), abs(high)) * 4e-6, 1e-30)

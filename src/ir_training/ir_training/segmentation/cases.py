@@ -66,7 +66,7 @@ class Cases:
 
 
 def _proposals(segmenter: Segmenter, pictures: list[Picture]) -> Iterator[tuple[Array, list[Blob]]]:
-    """Each picture normalised, with the networks' blobs and the large outlines that the pipeline would ask about."""
+    """Each picture normalised, with the networks' blobs and all its large outlines, even those in clutter."""
     for picture, result in zip(pictures, segmenter.propose(pictures), strict=True):
         roughs = [enlarged(blob) for blob in plateaus(shrunken(picture))]
         outlines = [blob for rough in roughs if (blob := outlined(picture, rough)) is not rough]
